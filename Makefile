@@ -1,0 +1,40 @@
+SHELL := bash
+export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+
+.PHONY: demo test lint build generate format node
+
+# Verifies three patches to a sample project, and checks a receipt.
+demo: build
+	@scripts/tools.sh git bubblewrap
+	@scripts/demo.sh
+
+# Everything that needs no cluster.
+test: lint build
+	@scripts/tools.sh git bubblewrap openssl pytest postgres nats
+	vitest run --project local
+
+lint: node_modules/.installed
+	scripts/generate.sh --check
+	buf lint proto
+	tsc
+	oxlint --type-aware --deny-warnings
+	oxfmt --check
+	knip
+
+build: node_modules/.installed
+	@node scripts/build.mjs
+
+generate: node_modules/.installed
+	scripts/generate.sh
+
+format: node_modules/.installed
+	oxfmt
+
+node_modules/.installed: package-lock.json | node
+	npm ci --ignore-scripts
+	@touch $@
+
+node:
+	@scripts/tools.sh node
+
+-include test/cluster/cluster.mk

@@ -1,0 +1,35 @@
+import * as z from "zod";
+
+export const Digest = z
+  .string()
+  .max(71)
+  .regex(/^sha256:[0-9a-f]{64}$/, 'must be "sha256:" and 64 lower-case hex digits');
+
+/** The shape of a Kubernetes namespace, so that one can name a tenant, a pool or a collection. */
+export const Label = z
+  .string()
+  .max(63)
+  .regex(/^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/, "must be lower-case letters, digits and inner hyphens");
+
+/** The tenant that local commands act as. */
+export const defaultTenant = "default";
+
+/** Says why a slash-separated path cannot name something inside a source tree, if it cannot. */
+export function treePathProblem(path: string): string | undefined {
+  if (path.includes("\0")) return "must not contain a NUL character";
+  const parts = path.split("/");
+  if (path.startsWith("/") || parts.includes("..")) {
+    return 'leaves the tree; give a path relative to its root, without ".."';
+  }
+  if (parts.some((part) => part.toLowerCase() === ".git")) return 'is inside ".git"; leave that folder out';
+  return undefined;
+}
+
+export const TreePath = z
+  .string()
+  .min(1)
+  .max(1024)
+  .superRefine((path, context) => {
+    const message = treePathProblem(path);
+    if (message) context.addIssue({ code: "custom", message });
+  });

@@ -1,0 +1,42 @@
+import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import type { Database } from "./database.ts";
+
+const sqliteBusy = 5;
+
+/** Switching a new file to WAL ignores the busy time-out, so processes that start together take turns. */
+async function enableWal(raw: DatabaseSync): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return raw.exec("pragma journal_mode = wal");
+    } catch (error) {
+      const busy = error instanceof Error && "errcode" in error && error.errcode === sqliteBusy;
+      if (!busy || tries === 500) throw error;
+      await sleep(20);
+    }
+  }
+}
+
+function adapt(raw: DatabaseSync, text: string): SqliteStatement {
+  // A deferred transaction that later writes fails at once if another process wrote meanwhile.
+  const statement = raw.prepare(text === "begin" ? "begin immediate" : text);
+  return {
+    reader: statement.columns().length > 0,
+    all: (values: readonly SQLInputValue[]) => statement.all(...values),
+    run: (values: readonly SQLInputValue[]) => statement.run(...values),
+    iterate: (values: readonly SQLInputValue[]) => statement.iterate(...values),
+  };
+}
+
+/** Opens a file that other processes may have open too. */
+export async function openSqlite(path: string): Promise<Database> {
+  const raw = new DatabaseSync(path, { timeout: 30_000 });
+  await enableWal(raw);
+  // `fast` overwrites erased credentials without extra writes.
+  raw.exec("pragma synchronous = full; pragma secure_delete = fast");
+  const kysely = new Kysely<object>({
+    dialect: new SqliteDialect({ database: { close: () => raw.close(), prepare: (text) => adapt(raw, text) } }),
+  });
+  return { dialect: "sqlite", kysely, [Symbol.asyncDispose]: () => kysely.destroy() };
+}

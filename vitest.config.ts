@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+// Tests start real processes and servers; the time-outs only catch hangs.
+const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000 } } };
+
+export default defineConfig({
+  // Node runs the services' source as it is, so the tests load it the same way.
+  test: {
+    experimental: { viteModuleRunner: false, nodeLoader: false },
+    projects: [
+      {
+        extends: true,
+        test: { ...patience, name: "local", include: ["services/*/test/**/*.test.ts", "test/local/**/*.test.ts"] },
+      },
+      {
+        extends: true,
+        test: { ...patience, name: "cluster", include: ["test/kubernetes/**/*.test.ts"], fileParallelism: false },
+      },
+    ],
+  },
+});
