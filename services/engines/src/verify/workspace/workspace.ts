@@ -30,6 +30,10 @@ export interface Launch {
 
 export interface Trial {
   changes: Changes;
+  /** The tree holds nothing of the patch and no hidden test, so what it builds may be kept for later trials. */
+  trusted?: boolean;
+  /** Use the dependencies that `setup` installs on the base with these changes. Throws PATCH_BREAKS_SETUP. */
+  setupOn?: Changes;
   launch(places: Places): Launch;
   /** Standard output and error as they come. Nothing else keeps them. */
   onOutput(chunk: Uint8Array, stream: "stdout" | "stderr"): void;
