@@ -3,6 +3,8 @@ export * from "./errors.ts";
 export * from "./input.ts";
 export * from "./kinds/kind.ts";
 export * from "./kinds/registry.ts";
+export * from "./kinds/verify-result.ts";
+export * from "./kinds/verify.ts";
 export * from "./limits.ts";
 export * from "./names.ts";
 export * from "./receipt.ts";
