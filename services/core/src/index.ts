@@ -2,6 +2,7 @@ export * from "./api.ts";
 export * from "./errors.ts";
 export * from "./input.ts";
 export * from "./kinds/kind.ts";
+export * from "./kinds/prepare.ts";
 export * from "./kinds/registry.ts";
 export * from "./kinds/verify-result.ts";
 export * from "./kinds/verify.ts";

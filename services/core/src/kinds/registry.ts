@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { parseInput } from "../input.ts";
 import type { Kind } from "./kind.ts";
+import { prepare } from "./prepare.ts";
 import { verify } from "./verify.ts";
 
 /** The kinds that callers submit, by their field in a Run's spec. */
 export const kinds = { verify };
 
 /** Steps that only an engine starts, as children of its run. */
-const steps = {};
+const steps = { prepare };
 
 const kindsAndSteps = { ...kinds, ...steps };
 

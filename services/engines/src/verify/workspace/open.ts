@@ -1,84 +1,100 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { dirname, join, relative } from "node:path";
-import type { SpecOf } from "@runassay/core";
+import { type SpecOf, toolchainOf } from "@runassay/core";
 import { canonicalJson, sha256Hex } from "@runassay/mesh";
 import type { Job } from "../../job.ts";
-import { type Changes, type Ending, type TreeFile, type Workspace, WorkspaceError } from "./workspace.ts";
+import { type Limits, overLimit } from "../../sandbox/command.ts";
+import { BuildCache } from "./build-cache.ts";
+import { commandOf, limitsOf } from "./commands.ts";
+import { obtainInstalled } from "./setup/installed.ts";
+import { openSite } from "./site.ts";
+import { openStage } from "./stage/open.ts";
+import type { Aftermath } from "./stage/stage.ts";
+import { contentOf, type FileEntry, folderEntries } from "./tree/entries.ts";
+import { obtainBase } from "./tree/source.ts";
+import type { Trial, TrialResult, Workspace } from "./workspace.ts";
 
-function write(root: string, files: Changes): void {
-  mkdirSync(root, { recursive: true });
-  for (const [path, file] of files) {
-    if (!file) continue;
-    const target = join(root, path);
-    mkdirSync(dirname(target), { recursive: true });
-    if (file.mode === "120000") symlinkSync(Buffer.from(file.content), target);
-    else writeFileSync(target, file.content, { mode: file.mode === "100755" ? 0o755 : 0o644 });
+/** Reports are held in memory. */
+const reportsBytes = 128 * 1024 * 1024;
+
+async function withReports(aftermath: Aftermath, limits: Limits): Promise<Omit<TrialResult, "durationMs">> {
+  const folder = aftermath.folderOf("reports");
+  const files: FileEntry[] = [];
+  let bytes = 0;
+  for (const entry of folder ? folderEntries(folder, { unlock: true }) : []) {
+    // An empty file or a folder takes room too.
+    bytes += 512 + ("size" in entry ? entry.size : 0);
+    if (bytes > reportsBytes)
+      return { ending: overLimit("output", { ...limits, outputBytes: reportsBytes }), reports: new Map() };
+    if (entry.mode === "100644" || entry.mode === "100755") files.push(entry);
   }
+  const reports = new Map<string, Uint8Array>();
+  for (const file of files) reports.set(file.path, await contentOf(file));
+  return { ending: aftermath.ending, reports };
 }
 
+/** Gets the base and its dependencies, and a sandbox for them. What stands in the way is thrown as a WorkspaceError. */
 export async function openWorkspace(spec: SpecOf<"verify">, job: Job): Promise<Workspace> {
-  if (!spec.source.files) throw new WorkspaceError({ code: "SOURCE_UNAVAILABLE", message: "Give the files inline." });
-  const base = new Map<string, TreeFile>();
-  for (const [path, text] of Object.entries(spec.source.files)) {
-    base.set(path, { content: Buffer.from(text), mode: "100644" });
+  await using resources = new AsyncDisposableStack();
+  const site = openSite(job, resources);
+  const needs = { programs: [...spec.test, ...(spec.setup ?? [])], needsSeal: true };
+  const opening = [openStage(site, needs, resources), obtainBase(site, spec)] as const;
+  // Neither may still be writing when a failure of the other removes the scratch folder.
+  await Promise.allSettled(opening);
+  const [stage, base] = [await opening[0], await opening[1]];
+  const ground = { site, stage, base, spec };
+  const onBase = await obtainInstalled(ground, new Map());
+  const buildCache = new BuildCache(ground);
+  const limits = limitsOf(ground, spec.timeoutSeconds);
+
+  async function runTrial(trial: Trial): Promise<TrialResult> {
+    const { changes, setupOn } = trial;
+    const installed = setupOn ? await obtainInstalled(ground, setupOn) : onBase;
+    const { tools, ...launch } = trial.launch(stage.places);
+    const volumes = {
+      tree: { layers: [base.folder, ...installed.tree], files: changes, removed: base.removedBy(changes) },
+      home: { layers: installed.home },
+      cache: { layers: await buildCache.layers() },
+    };
+    const command = commandOf(ground, {
+      ...launch,
+      seconds: spec.timeoutSeconds,
+      network: false,
+      pythonRoots: installed.pythonRoots,
+      onOutput: (chunk, stream) => trial.onOutput(chunk, stream),
+    });
+    const started = performance.now();
+    const aftermath = await stage.run({ volumes, tools, network: false }, command);
+    const durationMs = performance.now() - started;
+    if (trial.trusted && !setupOn) await buildCache.learnFrom(aftermath);
+    return { ...(await withReports(aftermath, limits)), durationMs };
   }
-  const places = { tree: "/sandbox/tree", tools: "/runassay/tools", reports: "/sandbox/reports" };
-  const node = dirname(dirname(realpathSync(process.execPath)));
-  const managers = [".pyenv", ".rustup", ".cargo/bin"].map((name) => join(homedir(), name));
-  const visible = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", node, ...managers].filter(existsSync);
-  const identity = sha256Hex(canonicalJson(spec.source));
+
+  const { checkout, mounts } = site.host;
+  const kept = resources.move();
+  let turn: Promise<unknown> = Promise.resolve();
   return {
-    basePaths: [...base.keys()],
-    readBase: async (path) => base.get(path),
-    identity,
-    subjects: [{ name: "base", digest: { sha256: identity } }],
-    conditions: { isolation: { sandbox: "bubblewrap" } },
-    async run(trial) {
-      const scratch = mkdtempSync(join(tmpdir(), "runassay-"));
-      try {
-        const launch = trial.launch(places);
-        write(join(scratch, "tree"), new Map([...base, ...trial.changes]));
-        write(join(scratch, "tools"), launch.tools);
-        const reports = join(scratch, "reports");
-        mkdirSync(reports);
-        const PATH = [...(launch.pathPrefix ?? []), join(node, "bin"), job.env.PATH].join(":");
-        const env = { HOME: "/tmp", RUSTUP_HOME: join(homedir(), ".rustup"), ...spec.env, ...launch.env, PATH };
-        const script = 'command -v "$1" >/dev/null || { echo >&3; exit 127; }; exec "$@" 3>&-';
-        const args = [
-          ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"],
-          ["--tmpfs", "/tmp", "--bind", join(scratch, "tree"), places.tree, "--bind", reports, places.reports],
-          ["--ro-bind", join(scratch, "tools"), places.tools, "--clearenv"],
-          visible.flatMap((path) => ["--ro-bind", path, path]),
-          Object.entries(env).flatMap((pair) => ["--setenv", ...pair]),
-          ["--chdir", join(places.tree, spec.workdir ?? ""), "sh", "-c", script, "sh", ...launch.argv],
-        ].flat();
-        const started = performance.now();
-        const child = spawn("bwrap", args, { stdio: ["ignore", "pipe", "pipe", "pipe"], signal: job.signal });
-        let ending: Ending | undefined;
-        child.stdout?.on("data", (chunk: Buffer) => trial.onOutput(chunk, "stdout"));
-        child.stderr?.on("data", (chunk: Buffer) => trial.onOutput(chunk, "stderr"));
-        child.stdio[3]?.on("data", () => (ending = { by: "launch", reason: `${launch.argv[0]}: program not found` }));
-        const timer = setTimeout(() => {
-          ending = { by: "limit", limit: "time", allowed: `${spec.timeoutSeconds} s` };
-          child.kill("SIGKILL");
-        }, spec.timeoutSeconds * 1000);
-        await once(child, "close").finally(() => clearTimeout(timer));
-        const files = readdirSync(reports, { recursive: true, withFileTypes: true })
-          .filter((entry) => entry.isFile())
-          .map((entry) => join(entry.parentPath, entry.name));
-        return {
-          ending: ending ?? { by: "exit", code: child.exitCode ?? 1 },
-          durationMs: performance.now() - started,
-          reports: new Map(files.map((path) => [relative(reports, path), readFileSync(path)])),
-        };
-      } finally {
-        rmSync(scratch, { recursive: true, force: true });
-      }
+    basePaths: [...base.files.keys()],
+    readBase: async (path) => base.read(path),
+    identity: sha256Hex(
+      canonicalJson([base.gitTree, onBase.id, stage.toolchain, stage.borrowed, stage.isolation, limits]),
+    ),
+    subjects: [
+      { name: "base", digest: { gitTree: base.gitTree, ...(base.gitCommit && { gitCommit: base.gitCommit }) } },
+    ],
+    conditions: {
+      isolation: stage.isolation,
+      limits,
+      ...(site.inPod && { toolchain: toolchainOf(spec) }),
+      ...(spec.setup && { setup: { command: spec.setup, cached: onBase.cached } }),
+      ...(checkout && { borrowed: [...checkout.dependencies, ...(mounts ?? [])] }),
     },
-    async [Symbol.asyncDispose]() {},
+    run(trial) {
+      const result = turn.then(() => runTrial(trial));
+      turn = result.catch(() => undefined);
+      return result;
+    },
+    async [Symbol.asyncDispose]() {
+      await turn;
+      await kept.disposeAsync();
+    },
   };
 }

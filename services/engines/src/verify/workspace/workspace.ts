@@ -1,4 +1,5 @@
 import type { Finding, Result, Subject } from "@runassay/core";
+import type { Ending } from "../../sandbox/command.ts";
 
 /** A file's content, or a symbolic link's target, with git's mode. */
 export interface TreeFile {
@@ -39,12 +40,7 @@ export interface Trial {
   onOutput(chunk: Uint8Array, stream: "stdout" | "stderr"): void;
 }
 
-/** How the command ended, as the verifier saw it and not as the command says. */
-export type Ending =
-  | { by: "exit"; code: number }
-  | { by: "signal"; signal: string }
-  | { by: "launch"; reason: string }
-  | { by: "limit"; limit: "time" | "memory" | "processes" | "output"; allowed: string };
+export type { Ending };
 
 export interface TrialResult {
   ending: Ending;
@@ -64,7 +60,7 @@ export interface Workspace extends AsyncDisposable {
   readonly subjects: Subject[];
   /** For the receipt: isolation, toolchain and setup. */
   readonly conditions: Result;
-  /** Runs in the spec's workdir, within its time-out. Afterwards no process and no write of it remains. */
+  /** Runs in the spec's workdir, within its time-out. Trials take turns, and none sees another's processes or writes. */
   run(trial: Trial): Promise<TrialResult>;
 }
 

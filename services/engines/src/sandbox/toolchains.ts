@@ -1,0 +1,108 @@
+import { closeSync, existsSync, globSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { Exposure } from "./exposure.ts";
+import type { Mount } from "./mounts.ts";
+import { findProgram, isProgram } from "./search-path.ts";
+import { pathWithoutShims } from "./version-managers.ts";
+
+/** Programs that a test script may call without the command naming them. */
+const usualPrograms = `node npm npx yarn pnpm corepack bun deno python python3 pip pytest uv poetry tox
+  go gofmt gotestsum cargo rustc rustdoc rustup cargo-nextest make just cc gcc clang git java ruby`.split(/\s+/);
+
+/** Variables that choose a toolchain, and hold no secret. */
+const choices = ["VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "JAVA_HOME", "RUSTUP_TOOLCHAIN"];
+
+export interface Wanted {
+  /** The user's variables. */
+  env: NodeJS.ProcessEnv;
+  /** Names on PATH and absolute paths. Words that are neither are passed over. */
+  programs: string[];
+  /** Files and folders to show as they are. */
+  paths: string[];
+  /** Where version files such as `.python-version` are looked for. */
+  cwd: string | undefined;
+  /** Besides the home: folders that must not come along with a toolchain. */
+  privateFolders: string[];
+}
+
+/** The user's toolchains, as a sandbox may see them. */
+export interface Toolchains {
+  mounts: Mount[];
+  /** PATH, and what else the programs need to find their parts under another HOME. */
+  env: Record<string, string>;
+  /** By program's name or folder of packages: something that changes when it does. */
+  stamps: Record<string, string>;
+  /** Where the Pythons keep their packages. */
+  sitePackages: string[];
+}
+
+/** The variables that are set, of those named. */
+export function pickVariables(env: NodeJS.ProcessEnv, names: string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+export function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${path} ${stats?.size} ${stats?.mtimeMs}`;
+}
+
+export function sitePackagesOf(prefix: string): string[] {
+  return globSync("{,local/}lib/python3*/{site,dist}-packages", { cwd: prefix }).map((path) => join(prefix, path));
+}
+
+/** The program that a script's first line names by its path. */
+function interpreterOf(program: string): string | undefined {
+  const head = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(program, "r");
+    readSync(descriptor, head);
+    closeSync(descriptor);
+  } catch {
+    // A program may be executable and not readable.
+  }
+  return /^#!\s*(\/\S+)/.exec(head.toString())?.[1];
+}
+
+export async function findToolchains({ env, programs, paths, cwd, privateFolders }: Wanted): Promise<Toolchains> {
+  const home = env.HOME ?? homedir();
+  const exposure = new Exposure([home, join(home, ".local/share"), ...privateFolders]);
+  const folders = await pathWithoutShims(env, cwd);
+  const PATH = folders.join(":");
+  for (const folder of folders.filter(isAbsolute)) exposure.showInstalled(folder);
+
+  const found = [...new Set([...usualPrograms, ...programs])].flatMap((name) => {
+    const path = name.includes("/") ? name : findProgram(name, PATH);
+    return path && isAbsolute(path) && isProgram(path) ? [path] : [];
+  });
+  for (const program of found) {
+    exposure.showInstalled(program);
+    const interpreter = interpreterOf(program);
+    if (interpreter) exposure.showInstalled(interpreter);
+  }
+  for (const path of paths) exposure.show(path);
+
+  const variables: Record<string, string> = { ...pickVariables(env, choices), PATH };
+  const showHome = (name: string, usual: string, parts: string[]): string[] => {
+    const folder = env[name] ?? join(home, usual);
+    const shown = existsSync(folder) ? globSync(parts, { cwd: folder }).map((part) => join(folder, part)) : [];
+    for (const path of shown) exposure.show(path);
+    if (shown.length > 0) variables[name] = folder;
+    return shown;
+  };
+  const managed = [
+    ...showHome("RUSTUP_HOME", ".rustup", ["settings.toml", "toolchains", "update-hashes", "downloads", "tmp"]),
+    ...showHome("COREPACK_HOME", ".cache/node/corepack", ["*"]),
+  ];
+  const pythons = found.filter((path) => basename(path).startsWith("python"));
+  const prefixes = new Set(pythons.flatMap((path) => [path, realpathSync(path)]).map((path) => dirname(dirname(path))));
+  const sitePackages = [
+    ...showHome("PYTHONUSERBASE", ".local", ["lib/python*/site-packages"]),
+    ...[...prefixes].flatMap(sitePackagesOf),
+  ];
+  const stamps = Object.fromEntries([
+    ...found.map((program) => [basename(program), stampOf(program)]),
+    ...[...managed, ...sitePackages].map((folder) => [folder, stampOf(folder)]),
+  ]);
+  return { mounts: exposure.mounts, env: variables, stamps, sitePackages };
+}
