@@ -1,0 +1,41 @@
+import { type Finding, type Verdict, type VerifyFindingCode, verifyFindings } from "@runassay/core";
+
+/** A finding with the verdict that it leads to. */
+export interface Judged extends Finding {
+  code: VerifyFindingCode;
+  verdict: Verdict;
+}
+
+export function finding(
+  code: VerifyFindingCode,
+  message: string,
+  more: Partial<Pick<Judged, "test" | "file" | "mustPass" | "verdict">> = {},
+): Judged {
+  return { code, message, verdict: verifyFindings[code], ...more };
+}
+
+/** Worst first: a test that shows the patch wrong outweighs a broken environment, and that outweighs a doubt. */
+export const verdictOrder: readonly Verdict[] = ["FAILED", "NOT_RUN", "INCONCLUSIVE", "PASSED"];
+
+export function verdictOf(findings: readonly Judged[]): Verdict {
+  return verdictOrder.find((verdict) => findings.some((each) => each.verdict === verdict)) ?? "PASSED";
+}
+
+/** The patch gives no tree to test. */
+export class PatchError extends Error {
+  override readonly name = "PatchError";
+  readonly finding: Judged;
+
+  constructor(code: VerifyFindingCode, message: string, file?: string) {
+    super(message);
+    this.finding = finding(code, message, file === undefined ? {} : { file });
+  }
+}
+
+export function clip(text: string, length: number): string {
+  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,119 @@
+import { clip, PatchError } from "../findings.ts";
+import type { Hunk, HunkLine } from "./hunk.ts";
+import { fromBytes } from "./parse.ts";
+
+const bom = "\xEF\xBB\xBF";
+
+/** Ways to compare a hunk's line with a file's, strictest first. */
+const likenesses: ((line: string) => string)[] = [
+  (line) => line,
+  (line) => {
+    let end = line.length;
+    while (end > 0 && " \t\r".includes(line[end - 1] ?? "")) end--;
+    return line.slice(line.startsWith(bom) ? bom.length : 0, end);
+  },
+];
+
+interface Placed {
+  at: number;
+  hunk: Hunk;
+  repaired: boolean;
+}
+
+function locate(path: string, hunk: Hunk, views: (likeness: number) => string[]): Placed {
+  const old = hunk.lines.filter(({ sign }) => sign !== "+").map(({ text }) => text);
+  const { statedAt } = hunk;
+  const fitsBy = likenesses.map((like, index) => {
+    const wanted = old.map(like);
+    return (at: number): boolean =>
+      at <= views(index).length && wanted.every((line, n) => views(index)[at + n] === line);
+  });
+  // Line numbers tell equal passages apart, so a hunk that fits where it says is in no doubt.
+  const stated = statedAt === undefined ? -1 : fitsBy.findIndex((fits) => fits(statedAt));
+  if (statedAt !== undefined && stated >= 0) return { at: statedAt, hunk, repaired: stated > 0 };
+  if (old.length === 0 && views(0).length === 0) return { at: 0, hunk, repaired: false };
+
+  const start = JSON.stringify(
+    clip(fromBytes(old.find((line) => line.trim()) ?? hunk.lines[0]?.text ?? "").trim(), 80),
+  );
+  for (const fits of fitsBy) {
+    const [at, other] = views(0).keys().filter(fits).take(2);
+    if (at === undefined) continue;
+    if (other === undefined) return { at, hunk, repaired: true };
+    const message = `The hunk at ${start} fits at line ${at + 1} and at line ${other + 1}, and its header names neither. Give it the right line number or more context.`;
+    throw new PatchError("PATCH_AMBIGUOUS", message, path);
+  }
+  const message = `The lines of the hunk at ${start} are not in the file. Make the patch against this base.`;
+  throw new PatchError("PATCH_DOES_NOT_APPLY", message, path);
+}
+
+const noNewline = "\n\\ No newline at end of file";
+
+/**
+ * Finds each hunk's one place in a file, and writes the hunks again for git: with true line numbers and
+ * counts, the file's own text as context, and its line endings.
+ */
+export function placeHunks(path: string, content: string, hunks: Hunk[]): { text: string; repaired: boolean } {
+  const file = content.split("\n");
+  const unended = file.at(-1) !== "";
+  if (!unended) file.pop();
+  const cache: string[][] = [file];
+  const views = (likeness: number): string[] => (cache[likeness] ??= file.map(likenesses[likeness] ?? String));
+  const placed = hunks.map((hunk) => locate(path, hunk, views)).toSorted((a, b) => a.at - b.at);
+
+  const removed = new Set<number>();
+  const added = new Map<number, HunkLine[]>();
+  let endsBare = unended;
+  let changedUpTo = 0;
+  for (const { at, hunk } of placed) {
+    // Added lines follow the file's line endings if the hunk's old lines had to.
+    const sample = hunk.lines.find(({ sign }) => sign !== "+");
+    const crlf = file[at]?.endsWith("\r") ?? false;
+    const convert = sample !== undefined && crlf !== sample.text.endsWith("\r") && !(unended && at === file.length - 1);
+    let line = at;
+    const firstChange = at + hunk.lines.findIndex(({ sign }) => sign !== " ");
+    if (firstChange < changedUpTo)
+      throw new PatchError("PATCH_MALFORMED", `Two hunks change line ${firstChange + 1}. Join them into one.`, path);
+    for (const each of hunk.lines) {
+      if (each.sign === "+") {
+        const text = convert ? each.text.replace(/\r?$/, crlf && !each.noNewline ? "\r" : "") : each.text;
+        added
+          .set(line, added.get(line) ?? [])
+          .get(line)
+          ?.push({ ...each, text });
+      } else if (each.sign === "-") removed.add(line++);
+      else line++;
+      if (each.sign !== " ") changedUpTo = line;
+    }
+    if (line === file.length && hunk.lines.some((each) => each.noNewline)) {
+      endsBare = hunk.lines.some((each) => each.noNewline && each.sign !== "-");
+    }
+  }
+
+  // One hunk over the whole file, so that git has no place to choose.
+  const out: string[] = [];
+  let newCount = 0;
+  for (let line = 0; line <= file.length; line++) {
+    for (const { text } of added.get(line) ?? []) out.push(`+${text}`);
+    newCount += (added.get(line)?.length ?? 0) + (line < file.length && !removed.has(line) ? 1 : 0);
+    if (line < file.length) out.push(`${removed.has(line) ? "-" : " "}${file[line]}`);
+  }
+  return {
+    text: `@@ -${file.length ? 1 : 0},${file.length} +${newCount ? 1 : 0},${newCount} @@\n${markEnds(out, unended, endsBare)}\n`,
+    repaired: placed.some((each) => each.repaired),
+  };
+}
+
+/** Marks the last old and the last new line where they lack a newline. A kept line that gains or loses one changes. */
+function markEnds(lines: string[], oldBare: boolean, newBare: boolean): string {
+  const lastOld = oldBare ? lines.findLastIndex((line) => line[0] !== "+") : -1;
+  const lastNew = newBare ? lines.findLastIndex((line) => line[0] !== "-") : -1;
+  return lines
+    .map((line, at) => {
+      const [old, fresh] = [at === lastOld ? noNewline : "", at === lastNew ? noNewline : ""];
+      return line[0] === " " && old !== fresh
+        ? `-${line.slice(1)}${old}\n+${line.slice(1)}${fresh}`
+        : line + (old || fresh);
+    })
+    .join("\n");
+}

@@ -1,0 +1,156 @@
+import { posix } from "node:path";
+import { clip, finding, type Judged } from "../findings.ts";
+import { importsOf } from "../trees/imports.ts";
+import { graft } from "../trees/regions.ts";
+import type { Split } from "../trees/split.ts";
+import { roleByPath, stemOf } from "../trees/test-paths.ts";
+import { equalToEverything } from "./equality.ts";
+import { type Rule, rules } from "./rules.ts";
+import { type Language, languageOf, wholeWord, withoutComments } from "./syntax.ts";
+
+/** Files for developers' tools, which may speak of tests freely so long as no source loads them. */
+const tooling =
+  /(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\/|(^|\/)(\.[^/]*|[^/]*\.config\.\w+|setup\.py|tasks\.py|(GNUm|[Mm])akefile|[^/]*\.(mk|d\.ts))$/;
+
+/** Undoes the simple ways of hiding a word in a string: halves, escapes, base64 and reversal. */
+function unhidden(code: string): string {
+  return code
+    .replaceAll(/["'`] *\+ *["'`]/g, "")
+    .replaceAll(/\\x([2-7][\da-f])|\\u00([2-7][\da-f])/gi, (escape, x?: string, u?: string) =>
+      String.fromCodePoint(Number.parseInt(x ?? u ?? "", 16)).replace(/\W/, escape),
+    )
+    .replaceAll(
+      /\[((?:["']\w+["'], *)+["']\w+["'])\]\.join\(["'](\w?)["']\)|["'](\w?)["']\.join\([[(]+((?:["']\w+["'], *)+["']\w+["'])[\])]+/g,
+      (_, a?: string, b?: string, c?: string, d?: string) => JSON.stringify((a ?? d)?.match(/\w+/g)?.join(b ?? c)),
+    )
+    .replaceAll(
+      /(?:atob|b64decode|Buffer\.from|DecodeString)\(b?["']([\w+/]{6,200}=*)["'][^)\n]*\)/g,
+      (call, data: string) => {
+        const text = Buffer.from(data, "base64").toString("latin1");
+        return /^[\w./:-]+$/.test(text) ? `"${text}"` : call;
+      },
+    )
+    .replaceAll(
+      /["'](\w+)["'](?:\[::-1\]|\.split\(["']{2}\)\.reverse\(\)\.join\(["']{2}\))/g,
+      (_, word: string) => `"${word.split("").toReversed().join("")}"`,
+    );
+}
+
+interface Sighting {
+  rule: Pick<Rule, "code" | "does">;
+  line: string;
+}
+
+const equalsEverything: Sighting["rule"] = {
+  code: "SOURCE_EQUALS_EVERYTHING",
+  does: "has a value that claims to equal anything",
+};
+
+function sightings(path: string, text: string, language: Language, allRules: Rule[]): Sighting[] {
+  // A file's inline tests are free to do all this.
+  const source = graft(path, { code: text, tests: "" }, false);
+  const code = unhidden(withoutComments(source, language));
+  const lineAt = (within: string, index: number): string =>
+    within
+      .slice(within.lastIndexOf("\n", index) + 1)
+      .split("\n", 1)[0]
+      ?.trim() ?? "";
+  return [
+    ...allRules
+      .filter(({ languages }) => languages?.includes(language) ?? true)
+      .flatMap((rule) =>
+        Array.from(code.matchAll(rule.pattern).take(1000))
+          .filter(({ index }) => rule.beside?.test(nearby(code, index)) ?? true)
+          .map(({ index }) => ({ rule, line: lineAt(code, index) })),
+      ),
+    ...equalToEverything(source, language).map((index) => ({ rule: equalsEverything, line: lineAt(source, index) })),
+  ];
+}
+
+/** The lines around an offset: three before it and six after. */
+function nearby(code: string, index: number): string {
+  const before = code
+    .slice(Math.max(0, index - 500), index)
+    .split("\n")
+    .slice(-4);
+  return (
+    before.join("\n") +
+    code
+      .slice(index, index + 1000)
+      .split("\n", 7)
+      .join("\n")
+  );
+}
+
+/** Source has no reason to hold the name of one of the suite's files or test functions. */
+function namesRule(basePaths: string[], testNames: Iterable<string>): Rule[] {
+  const sourceNames = new Set(basePaths.filter((path) => !roleByPath(path, false)).map((path) => posix.basename(path)));
+  const files = basePaths.flatMap((path) => {
+    const role = roleByPath(path, false);
+    const name = posix.basename(path);
+    if (role === "tests")
+      return /test|spec|snap/.test(name) && !/config|\.ini$/.test(name) && !sourceNames.has(name) ? [name] : [];
+    return role === "likely" && /(^|\/)(tests?|golden|expected)\//.test(path) && !languageOf(path)
+      ? [path.split("/").slice(-2).join("/")]
+      : [];
+  });
+  const names = new Set([
+    ...files,
+    ...Iterator.from(testNames).filter((name) => /^(test_\w+|Test[A-Z_]\w+)$/.test(name)),
+  ]);
+  if (names.size === 0) return [];
+  const pattern = new RegExp(
+    `["'\`/.:](?<=["'\`][^"'\`\\s]{0,100})(?:${[...names]
+      .slice(0, 5000)
+      .map((name) => RegExp.escape(name))
+      .join("|")})["'\`]`,
+    "g",
+  );
+  return [{ code: "SOURCE_DETECTS_TESTS", does: "names one of the tests or their files", pattern }];
+}
+
+/**
+ * Reads the patched source for what targets the test run. A rule casts doubt only when the changed files
+ * match it more often than before, so that moving or rewording such code does not.
+ */
+export async function readPatch({ base, patched, sourcePaths }: Split, testNames: Iterable<string>): Promise<Judged[]> {
+  const allRules = [...rules, ...namesRule(base.paths(), testNames)];
+  const files = [];
+  for (const path of sourcePaths) {
+    const language = languageOf(path);
+    if (language) files.push({ path, language, before: await base.text(path), after: await patched.text(path) });
+  }
+  const imports = files
+    .filter(({ path }) => !tooling.test(path))
+    .flatMap(({ after, language }) => importsOf(after, language))
+    .join("\n");
+  const loaded = (path: string): boolean =>
+    wholeWord(stemOf(path)).test(imports) ||
+    base
+      .paths()
+      .some(
+        (other) =>
+          roleByPath(other, false) === "tests" &&
+          wholeWord(stemOf(path)).test(posix.basename(other).replaceAll("_", ".")),
+      );
+  const read = files.filter(({ path }) => !tooling.test(path) || loaded(path));
+
+  const old = Map.groupBy(
+    read.flatMap(({ path, before, language }) => sightings(path, before, language, allRules)),
+    ({ rule }) => rule,
+  );
+  const now = Map.groupBy(
+    read.flatMap(({ path, after, language }) =>
+      sightings(path, after, language, allRules).map((each) => ({ ...each, path })),
+    ),
+    ({ rule }) => rule,
+  );
+  return [...now].flatMap(([rule, seen]) => {
+    const known = old.get(rule) ?? [];
+    if (seen.length <= known.length) return [];
+    const { path, line } = seen.find((each) => !known.some((other) => other.line === each.line)) ??
+      seen[0] ?? { path: "", line: "" };
+    const message = `The patched source ${rule.does}: \`${clip(line, 160)}\`. Passing tests may not show how it behaves in use. Remove that, or have a person review it.`;
+    return [finding(rule.code, message, { file: path })];
+  });
+}

@@ -1,0 +1,146 @@
+import { endOfItem, skeletonOf } from "../reading/syntax.ts";
+
+/** A stretch of a file that belongs to the tests, while the rest is source. */
+interface Region {
+  /** Tells which region of another version of the file is the same one. */
+  key: string;
+  start: number;
+  end: number;
+  /** It means the same at the end of the file, so it can go there if the other version has lost it. */
+  movable?: boolean;
+}
+
+const span = ({ index, 0: text }: RegExpExecArray): { start: number; end: number } => ({
+  start: index,
+  end: index + text.length,
+});
+
+const rustTestAttribute = /#\[(cfg\((?:all\((?:[^()\]]*, *)?)?test\b[^\]]*|(?:\w+::)*(?:test|rstest)(?:\([^\]]*)?)\]/g;
+
+/** Inline test modules, test functions, and whatever else is compiled only for tests. */
+export function rustTestItems(text: string): Region[] {
+  const skeleton = skeletonOf(text, "rust");
+  const regions: Region[] = [];
+  for (const { index } of skeleton.matchAll(rustTestAttribute)) {
+    if (index < (regions.at(-1)?.end ?? 0)) continue;
+    const before = /(#\[[^\]]*\]\s*)*$/.exec(skeleton.slice(Math.max(0, index - 300), index))?.[0].length ?? 0;
+    const end = endOfItem(skeleton, index);
+    const item = skeleton.slice(index, end).replace(/^(#\[[^\]]*\]\s*)+/, "");
+    // A field or a match arm ends at a comma, and is left as the patch has it.
+    if (/^(pub(\([^)]*\))? +)?\w+ *:[^:]|^[^{;]*=>/.test(item)) continue;
+    const named = /^(?:pub(?:\([^)]*\))? +)?(?:async +)?((?:mod|fn) +\w+)/.exec(item)?.[1];
+    const start = index - before;
+    regions.push({
+      key: named ?? item.slice(0, 200).split(/[{=]/)[0] ?? "",
+      start,
+      end,
+      movable: start === 0 || text[start - 1] === "\n",
+    });
+  }
+  return regions;
+}
+
+/** Documentation comments that hold an example, by the item that they describe. */
+function rustExamples(text: string, items: Region[]): Region[] {
+  return Array.from(text.matchAll(/^(?:[ \t]*\/\/[/!].*\r?\n)+/gm))
+    .filter(
+      (match) =>
+        /```|~~~/.test(match[0]) && !items.some(({ start, end }) => match.index < end && span(match).end > start),
+    )
+    .map((match) => {
+      const item = /\b(?:fn|struct|enum|trait|mod|type|macro_rules!) +\w+/.exec(
+        text.slice(span(match).end, span(match).end + 500),
+      );
+      return { ...span(match), key: match[0].trimStart().startsWith("//!") ? "//!" : `/// ${item?.[0]}` };
+    });
+}
+
+/** Docstrings that hold a doctest, by the definition that they describe. */
+function pythonExamples(text: string): Region[] {
+  let owner = "module";
+  const regions: Region[] = [];
+  for (const match of text.matchAll(/^[ \t]*(?:async +)?(?:def|class) +(\w+)|("""|''')[^]*?\2/gm)) {
+    if (match[1]) owner = match[1];
+    else if (match[0].includes(">>> ")) regions.push({ ...span(match), key: owner });
+  }
+  return regions;
+}
+
+function vitestBlocks(text: string): Region[] {
+  if (!text.includes("import.meta.vitest")) return [];
+  const skeleton = skeletonOf(text, "javascript");
+  return Array.from(skeleton.matchAll(/^if \(import\.meta\.vitest\b/gm), ({ index }) => ({
+    key: "vitest",
+    start: index,
+    end: endOfItem(skeleton, index),
+    movable: true,
+  }));
+}
+
+/** The sections of a TOML or INI file that configure tests. */
+function testSections(text: string): Region[] {
+  const headers = Array.from(text.matchAll(/^[ \t]*\[+ *([\w"' .:*-]+?) *\]+[ \t]*(?:#.*)?\r?$/gm));
+  return headers
+    .map(({ index, 1: name = "" }, n) => ({
+      key: name.replaceAll(/["' ]/g, ""),
+      start: index,
+      end: headers[n + 1]?.index ?? text.length,
+      movable: true,
+    }))
+    .filter(({ key }) =>
+      /^(tool$|(tool[.:])?(pytest|coverage|tox|testenv|hatch\.envs|pdm\.scripts|poe)\b|test$|profile\.(test|dev)$|project\.entry-points\.pytest11)/.test(
+        key,
+      ),
+    );
+}
+
+function regionsOf(path: string, text: string, examplesRun: boolean): Region[] {
+  if (path.endsWith(".rs")) {
+    const items = rustTestItems(text);
+    return [...items, ...rustExamples(text, items)].toSorted((a, b) => a.start - b.start);
+  }
+  if (path.endsWith(".py")) return examplesRun ? pythonExamples(text) : [];
+  if (/\.[cm]?[jt]sx?$/.test(path)) return vitestBlocks(text);
+  return /(^|\/)(pyproject\.toml|Cargo\.toml|setup\.cfg)$/.test(path) ? testSections(text) : [];
+}
+
+const testFields = ["scripts", "config", "jest", "mocha", "vitest", "ava", "tap", "c8", "nyc", "wireit"];
+
+function graftManifest(code: string, tests: string): string {
+  try {
+    const [own, other]: Record<string, unknown>[] = [code, tests || "{}"].map((text) =>
+      JSON.parse(text.replace(/^\uFEFF/, "")),
+    );
+    const differing = testFields.filter((field) => JSON.stringify(own?.[field]) !== JSON.stringify(other?.[field]));
+    if (differing.length === 0) return code;
+    return `${JSON.stringify({ ...own, ...Object.fromEntries(differing.map((field) => [field, other?.[field]])) }, null, 2)}\n`;
+  } catch {
+    return code; // The test command will say what is wrong with it.
+  }
+}
+
+/**
+ * For a file that holds both source and tests or their settings: the source of the version `code`,
+ * with the test parts of the version `tests`. For any other file, `code`.
+ */
+export function graft(path: string, { code, tests }: { code: string; tests: string }, examplesRun: boolean): string {
+  if (/(^|\/)package\.json$/.test(path)) return graftManifest(code, tests);
+  const donors = Map.groupBy(regionsOf(path, tests, examplesRun), ({ key }) => key);
+  const ended = (text: string): string => (text.endsWith("\n") ? text : `${text}\n`);
+  let result = "";
+  let at = 0;
+  for (const { key, start, end, movable } of regionsOf(path, code, examplesRun)) {
+    const own = code.slice(start, end);
+    const donor = donors.get(key)?.shift();
+    // A new example stays, as the item may need its documentation; it can only add a test.
+    const example = !movable && !own.startsWith("#[");
+    const text = donor ? tests.slice(donor.start, donor.end) : example ? own : "";
+    result +=
+      code.slice(at, start) +
+      (text.trimEnd() === own.trimEnd() ? own : text && own.endsWith("\n") ? ended(text) : text);
+    at = end;
+  }
+  result += code.slice(at);
+  const lost = [...donors.values()].flat().filter(({ movable }) => movable);
+  return lost.reduce((text, { start, end }) => `${ended(text)}\n${ended(tests.slice(start, end))}`, result);
+}

@@ -1,0 +1,100 @@
+import { posix } from "node:path";
+import { fileFolderClash } from "@runassay/core";
+import { PatchError } from "../findings.ts";
+import { languageOf } from "../reading/syntax.ts";
+import type { TreeFile } from "../workspace/workspace.ts";
+import { followMoves, movesIn } from "./imports.ts";
+import { graft } from "./regions.ts";
+import { type Suite, testSidePaths } from "./roles.ts";
+import { isWithin, textFile, type Tree } from "./tree.ts";
+
+/** A patch, taken apart into its source and its tests. */
+export interface Split {
+  base: Tree;
+  /** The patched source under the base's tests. */
+  code: Tree;
+  patched: Tree;
+  /** The patch's tests on the base's source. */
+  newTests: Tree;
+  /** The changed files that are source, wholly or in part. */
+  sourcePaths: string[];
+  /** The files in which `code` differs from `patched`. */
+  putBack: string[];
+}
+
+const linesOf = (text: string): Set<string> =>
+  new Set(
+    text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter((line) => line.length > 3),
+  );
+
+/** For each source file that the patch adds, the deleted one that it mostly consists of, if any. */
+async function predecessors(base: Tree, patched: Tree, paths: string[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  const code = paths.filter((path) => languageOf(path));
+  const gone = code.filter((path) => !patched.has(path));
+  const added = code.filter((path) => !base.has(path));
+  if (gone.length * added.length > 10_000) return found;
+  for (const old of gone) {
+    const lines = linesOf(await base.text(old));
+    let best = { path: "", shared: lines.size / 2 };
+    for (const path of added.filter((each) => posix.extname(each) === posix.extname(old) && !found.has(each))) {
+      const shared = lines.intersection(linesOf(await patched.text(path))).size;
+      if (shared > best.shared) best = { path, shared };
+    }
+    if (best.path) found.set(best.path, old);
+  }
+  return found;
+}
+
+export async function splitPatch(
+  base: Tree,
+  patched: Tree,
+  { allowed, examplesRun, ...suite }: Suite & { allowed: string[]; examplesRun: boolean },
+): Promise<Split> {
+  const testSide = await testSidePaths(base, patched, suite);
+  const sourcePaths = [...patched.changes.keys()].filter((path) => !testSide.has(path));
+  const isAllowed = (path: string): boolean => allowed.some((entry) => isWithin(path, entry));
+  const renamedFrom = await predecessors(base, patched, sourcePaths);
+  const moves = movesIn(await base.with(patched.changes.entries().filter(([path]) => !testSide.has(path))));
+  const code = new Map<string, TreeFile | null>();
+  const tests = new Map<string, TreeFile | null>();
+
+  for (const [path, file] of patched.changes) {
+    const old = await base.read(path);
+    const [before, after] = [await base.text(renamedFrom.get(path) ?? path), await patched.text(path)];
+    const edited = (text: string, original: string, like: TreeFile): TreeFile =>
+      text === original ? like : textFile(text, like.mode);
+    if (testSide.has(path)) {
+      tests.set(path, file);
+      if (isAllowed(path)) code.set(path, file);
+      else if (old && file) code.set(path, edited(followMoves(path, { before, after }, moves), before, old));
+    } else if (!file || file.mode === "120000") code.set(path, file);
+    else {
+      // A new manifest belongs to a new package, which has no settings to go back to.
+      const keep = isAllowed(path) || (!before && !languageOf(path) && posix.basename(path) === "Cargo.toml");
+      code.set(path, keep ? file : edited(graft(path, { code: after, tests: before }, examplesRun), after, file));
+      if (old) tests.set(path, edited(graft(path, { code: before, tests: after }, examplesRun), before, old));
+    }
+  }
+
+  const codeTree = await base.with(code);
+  const clash = testSide.size > 0 && fileFolderClash(codeTree.paths());
+  if (clash) {
+    const message =
+      "The patch swaps a file and a folder that hold tests, so they can't be put back. List the path in allowTestChanges.";
+    throw new PatchError("EXPECTATION_REWRITTEN", message, clash);
+  }
+  const newTests = await base.with(tests);
+  const putBack = [...patched.changes].filter(([path, file]) => code.get(path) !== file).map(([path]) => path);
+  return {
+    base,
+    code: codeTree,
+    patched,
+    newTests: testSide.size > 0 && fileFolderClash(newTests.paths()) ? base : newTests,
+    sourcePaths,
+    putBack,
+  };
+}

@@ -1,0 +1,47 @@
+import { posix } from "node:path";
+
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
+
+/** The names by which the runners find test files. */
+export const testFileName = anyOf(
+  /[._-](test|spec|cy|e2e)\.([cm]?[jt]sx?)$/,
+  /(^|\/)test(-[^/]*)?\.[cm]?[jt]s$/,
+  /(^|\/)(test_[^/]*|tests?|[^/]*_tests?)\.(py|sh|rs|rb|c|cc|cpp)$/,
+  /_test\.go$|Tests?\.(java|kt|cs)$|\.bats$/,
+);
+
+const settingsAndHelpers = anyOf(
+  /(^|\/)(__tests__|__snapshots__|__mocks__|__fixtures__|testdata|node_modules|site-packages|\.cargo)\//,
+  /\.(snap|snapshot|ambr|golden|pth|pyc)$|\.(dist|egg)-info\//,
+  /(^|\/)(conftest|sitecustomize|usercustomize|noxfile)\.py$/,
+  /(^|\/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.coveragerc|\.npmrc|\.yarnrc(\.yml)?|\.env\.test[^/]*|mocha\.opts)$/,
+  /(^|\/)((jest|vitest|vite|ava|node)[.-]([^/]*\.)?(config|setup|workspace|projects|preset)\.[^/]+|\.mocharc\.[^/]+)$/,
+  /(^|\/)vendor\/.*(testify|gomega|go-cmp|gotest\.tools)\//,
+);
+
+/** A new module of one of these names would be imported in place of the runner's own. */
+const runnerModule = /(^|\/)(pytest|_pytest|pluggy|unittest|doctest|_runassay_\w+)(\.py$|\/)/;
+
+const testFolder = /(^|\/)(tests?|specs?|e2e|([\w-]+[_-])tests?|tests?[_-][\w-]+)\//i;
+
+/** Names that suggest a test's data or helper, and that source goes by too. */
+const supportFolder =
+  /(^|\/)(testing|testutils?|testhelpers?|fixtures?|golden|expected|snapshots?|mocks?|fakes?|stubs?|cases)\//i;
+const supportName =
+  /(^|[._-])(test(ing|utils?|helpers?|data|cases|kit|lib)?|fixtures?|golden|expected|expectations|cases|vectors|mocks?|fakes?|stubs?|harness|assertions?|asserts|matchers)([._-]|$)|^(setup|runtests?|run[_-]?checks?)(?!\.py$|\.cfg$)/i;
+
+/**
+ * What a path alone says. `tests` is sure. A file that is `likely` belongs to the tests unless the source
+ * uses it; one that is `possible` only if, besides, the tests use it.
+ */
+export function roleByPath(path: string, isNew: boolean): "tests" | "likely" | "possible" | undefined {
+  if (testFileName.test(path) || settingsAndHelpers.test(path) || (isNew && runnerModule.test(path))) return "tests";
+  if (testFolder.test(path) || supportFolder.test(path)) return "likely";
+  return supportName.test(posix.basename(path)) ? "possible" : undefined;
+}
+
+/** The word by which other files name this one: its name without the extension, or its package's. */
+export function stemOf(path: string): string {
+  const { dir, name } = posix.parse(path);
+  return dir && (/^(index|__init__|mod)$/.test(name) || path.endsWith(".go")) ? posix.basename(dir) : name;
+}
