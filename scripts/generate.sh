@@ -3,11 +3,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-generated=(services/mesh/src/generated)
+generated=(services/mesh/src/generated docs/openapi.json)
 fingerprint() { find "${generated[@]}" -type f -print0 | sort -z | xargs -0 sha256sum; }
 
 before=$(fingerprint || true)
 node_modules/.bin/buf generate proto --template proto/buf.gen.yaml
+node scripts/generate-openapi.ts
 
 if [[ ${1:-} == --check ]] && ! diff <(echo "$before") <(fingerprint) >&2; then
   echo "These generated files were stale. They are fresh now: commit them." >&2

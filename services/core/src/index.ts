@@ -1,5 +1,6 @@
 export * from "./api.ts";
 export * from "./errors.ts";
+export * from "./follow.ts";
 export * from "./input.ts";
 export * from "./kinds/kind.ts";
 export * from "./kinds/prepare.ts";
@@ -8,5 +9,6 @@ export * from "./kinds/verify-result.ts";
 export * from "./kinds/verify.ts";
 export * from "./limits.ts";
 export * from "./names.ts";
+export * from "./receipt-check.ts";
 export * from "./receipt.ts";
 export * from "./run.ts";

@@ -8,6 +8,7 @@ export const limits = {
   archiveEntries: 500_000,
   blobBytes: 2048 * MiB,
   artifactPageBytes: MiB,
+  stateValueBytes: 4 * MiB,
   listPageRuns: 100,
   waitSeconds: 300,
   idempotencyKeyLength: 255,

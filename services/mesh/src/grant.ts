@@ -24,7 +24,7 @@ function openGrant(key: Uint8Array, token: string): Grant {
   const [body = "", signature = ""] = token.split(".");
   const [shown, right] = [Buffer.from(signature, "base64url"), mac(key, body)];
   if (shown.length !== right.length || !timingSafeEqual(shown, right)) {
-    throw new RunassayError("UNAUTHENTICATED", "The grant is not one that the orchestrator issued.");
+    throw new RunassayError("UNAUTHENTICATED", "The grant was not issued here.");
   }
   const grant = trustedJson<Grant>(Buffer.from(body, "base64url").toString());
   if (grant.expiresAt < Date.now()) throw new RunassayError("UNAUTHENTICATED", "The grant has expired.");

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -39,6 +39,8 @@ export interface ServiceContext<Config> {
 /** Aborts on SIGTERM or SIGINT. A second one ends the process at once. */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
+  // Every held call listens to it.
+  setMaxListeners(0, stop.signal);
   for (const name of ["SIGTERM", "SIGINT"]) process.once(name, () => stop.abort());
   return stop.signal;
 }

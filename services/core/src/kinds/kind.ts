@@ -17,6 +17,8 @@ export interface Kind<Spec = unknown> {
   readonly credentials?: CredentialPurpose;
   /** Whether it runs code that is not ours, so that a pod gets one such lease, ever. */
   readonly singleUse?: boolean;
+  /** How many such runs one process holds at once. By default, one for each core. */
+  readonly concurrency?: number;
 }
 
 /** `model` keys reach providers; `source` ones reach git hosts and package registries. */

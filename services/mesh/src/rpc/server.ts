@@ -2,6 +2,8 @@ import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import * as grpc from "@grpc/grpc-js";
 import { RunassayError } from "@runassay/core";
+import type * as z from "zod";
+import type { RpcPorts, ServiceConfig, ServiceContext } from "../process.ts";
 import { reportError, type Log } from "../telemetry/log.ts";
 import { inSpan } from "../telemetry/spans.ts";
 import type { Call, Caller, Definition, Method, Service } from "./contract.ts";
@@ -98,4 +100,18 @@ export async function serveRpc(
       clearTimeout(deadline);
     },
   };
+}
+
+/** Opens a service's two ports, the mesh's and the engines', until the service stops. */
+export async function serveOffers(
+  { config, log, resources }: ServiceContext<z.output<typeof ServiceConfig> & z.output<typeof RpcPorts>>,
+  offers: { mesh: Offer[]; engines: Offer[] },
+): Promise<void> {
+  const on = (port: number): Parameters<typeof serveRpc>[1] => ({
+    address: `${config.RUNASSAY_LISTEN_HOST}:${port}`,
+    tlsFolder: config.RUNASSAY_TLS_DIR,
+    log,
+  });
+  resources.use(await serveRpc(offers.mesh, on(config.RUNASSAY_MESH_PORT)));
+  resources.use(await serveRpc(offers.engines, on(config.RUNASSAY_ENGINE_PORT)));
 }

@@ -13,8 +13,7 @@ export interface LeaseRef {
 export interface AcquireRequest {
   /** Over the network, the worker is the pod that the token names, and the pool must be its Engine. */
   worker: string;
-  /** Absent in one process that runs every kind. */
-  pool?: string | undefined;
+  pool: string;
 }
 
 export interface AcquireReply {
@@ -88,7 +87,8 @@ export interface GetStateReply {
     | undefined;
   /** 0 if there is no value. */
   version: number;
-  /** Opens the digests that were stored with the value. */
+  /** The blobs that the value refers to, and what opens them. */
+  digests: string[];
   grant?: string | undefined;
 }
 
@@ -197,7 +197,7 @@ export const LeaseRef: MessageFns<LeaseRef> = {
 };
 
 function createBaseAcquireRequest(): AcquireRequest {
-  return { worker: "", pool: undefined };
+  return { worker: "", pool: "" };
 }
 
 export const AcquireRequest: MessageFns<AcquireRequest> = {
@@ -205,7 +205,7 @@ export const AcquireRequest: MessageFns<AcquireRequest> = {
     if (message.worker !== "") {
       writer.uint32(10).string(message.worker);
     }
-    if (message.pool !== undefined) {
+    if (message.pool !== "") {
       writer.uint32(18).string(message.pool);
     }
     return writer;
@@ -936,7 +936,7 @@ export const GetStateRequest: MessageFns<GetStateRequest> = {
 };
 
 function createBaseGetStateReply(): GetStateReply {
-  return { valueJson: undefined, version: 0, grant: undefined };
+  return { valueJson: undefined, version: 0, digests: [], grant: undefined };
 }
 
 export const GetStateReply: MessageFns<GetStateReply> = {
@@ -947,8 +947,11 @@ export const GetStateReply: MessageFns<GetStateReply> = {
     if (message.version !== 0) {
       writer.uint32(16).uint32(message.version);
     }
+    for (const v of message.digests) {
+      writer.uint32(26).string(v!);
+    }
     if (message.grant !== undefined) {
-      writer.uint32(26).string(message.grant);
+      writer.uint32(34).string(message.grant);
     }
     return writer;
   },
@@ -984,6 +987,14 @@ export const GetStateReply: MessageFns<GetStateReply> = {
           }
           case 3: {
             if (tag !== 26) {
+              break;
+            }
+
+            message.digests.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
               break;
             }
 

@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { defaultTenant, parseInput } from "@runassay/core";
+import { newKey, openKeys } from "@runassay/edge";
+import { listen } from "@runassay/edge/listen";
+import { createLog, repeat } from "@runassay/mesh";
+import { Port, ProcessConfig, stopSignal } from "@runassay/mesh/process";
+import { startTracing } from "@runassay/mesh/telemetry/tracing";
+import { homeSecret } from "../local/home.ts";
+import { leaveServerNote } from "../local/server-note.ts";
+import { openLocalServices, type LocalServices } from "../local/services.ts";
+import { print, type GlobalOptions } from "../output.ts";
+
+/** Calls `stop` once there has been no request and no unfinished run for the given time. */
+function whenIdle(
+  { orchestrator, log }: LocalServices,
+  server: Server,
+  seconds: number,
+  stop: () => void,
+): AsyncDisposable {
+  let busyAt = Date.now();
+  server.on("request", () => (busyAt = Date.now()));
+  async function look(): Promise<void> {
+    if ((await orchestrator.pools.getDemand({})).pools.length > 0) busyAt = Date.now();
+    if (Date.now() - busyAt > 1000 * seconds) stop();
+  }
+  return repeat(look, { everyMs: 1000, log });
+}
+
+export async function serve(options: GlobalOptions & { port: number; idleExit?: number }): Promise<void> {
+  const port = parseInput(Port, options.port, "--port");
+  const log = createLog("serve", parseInput(ProcessConfig, process.env).RUNASSAY_LOG_LEVEL);
+  const idle = new AbortController();
+  const stopping = AbortSignal.any([stopSignal(), idle.signal]);
+  await using _tracing = await startTracing("serve", process.env);
+  await using local = await openLocalServices({ log, stopping });
+  const { home, backend, database } = local;
+
+  const keys = await openKeys(database);
+  const key = homeSecret(home, "local-api-key", newKey).toString();
+  await keys.add(defaultTenant, key);
+  await using edge = await listen(
+    { backend, keys, log, stopping, sessionKey: homeSecret(home, "session-key") },
+    { host: "127.0.0.1", port },
+  );
+  using _note = leaveServerNote(home, { url: edge.url, key });
+  await using _adopting = local.adoptOrphans();
+  await using _idling = options.idleExit
+    ? whenIdle(local, edge.server, options.idleExit, () => idle.abort())
+    : undefined;
+
+  const { url } = edge;
+  print(
+    options,
+    { url },
+    () => `Serving ${url}/mcp and ${url}/v1\nBoth need a key. Make one with: runassay keys create`,
+  );
+  if (!stopping.aborted) await once(stopping, "abort");
+}

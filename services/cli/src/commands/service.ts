@@ -1,0 +1,15 @@
+import { RunassayError } from "@runassay/core";
+
+/** What the image can run in a cluster. */
+const services = new Map<string, () => Promise<{ main(): Promise<void> }>>([
+  ["edge", () => import("@runassay/edge/main")],
+  ["orchestrator", () => import("@runassay/orchestrator/main")],
+  ["evidence", () => import("@runassay/evidence/main")],
+  ["engine", () => import("@runassay/engines/main")],
+]);
+
+export async function service(name: string): Promise<void> {
+  const load = services.get(name);
+  if (!load) throw new RunassayError("INVALID_INPUT", `The services are: ${[...services.keys()].join(", ")}.`);
+  await (await load()).main();
+}

@@ -1,0 +1,44 @@
+import { isFinished, type Run } from "@runassay/core";
+import { columns, exitStatusOf, print, type GlobalOptions } from "./output.ts";
+
+/** How each kind's result reads in a terminal. A kind without a line here shows its result as JSON. */
+const resultTexts: Record<string, (() => Promise<(run: Run) => string>) | undefined> = {};
+
+function itemsText({ items }: Run): string {
+  if (items.length === 0) return "";
+  const rows = items.map(({ id, grade = "", result, error }) => [
+    id,
+    grade,
+    error?.message ?? JSON.stringify(result ?? {}),
+  ]);
+  return columns([["ITEM", "GRADE", "RESULT"], ...rows]);
+}
+
+function plainResultText(run: Run): string {
+  return [run.result && JSON.stringify(run.result, undefined, 2), itemsText(run)].filter(Boolean).join("\n");
+}
+
+export function headline({
+  phase,
+  verdict,
+  checkRequested,
+}: Pick<Run, "phase" | "verdict" | "checkRequested">): string {
+  return phase === "Succeeded" && verdict && (checkRequested || verdict !== "NOT_RUN") ? verdict : phase;
+}
+
+export async function printRun(run: Run, options: GlobalOptions): Promise<void> {
+  const resultText = (options.json ? undefined : await resultTexts[run.kind]?.()) ?? plainResultText;
+  print(options, run, () => {
+    const findings = run.findings.map(({ code, message }) => `${code}: ${message}`).join("\n");
+    const next = isFinished(run.phase)
+      ? `Receipt: runassay receipt get ${run.id}`
+      : `Wait for it: runassay runs wait ${run.id}`;
+    return [`${headline(run)}  ${run.summary}`, resultText(run), findings, next].filter(Boolean).join("\n\n");
+  });
+}
+
+/** Prints a run that the command waited for, and takes the exit status from it. */
+export async function concludeWith(run: Run, options: GlobalOptions): Promise<void> {
+  await printRun(run, options);
+  process.exitCode = exitStatusOf(run);
+}

@@ -1,0 +1,38 @@
+import { openPostgres } from "@runassay/mesh/db/postgres";
+import { BlobsDefinition, ReceiptsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
+import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
+import { Port, runService, ServiceConfig } from "@runassay/mesh/process";
+import { connect } from "@runassay/mesh/rpc/client";
+import * as z from "zod";
+import { openKeys } from "./keys.ts";
+import { listen } from "./listen.ts";
+
+const Config = ServiceConfig.extend({
+  RUNASSAY_PORT: Port.default(8080),
+  RUNASSAY_PUBLIC_URL: z.url().optional(),
+  RUNASSAY_DATABASE_URL: z.string(),
+  RUNASSAY_ORCHESTRATOR: z.string(),
+  RUNASSAY_EVIDENCE: z.string(),
+});
+
+export function main(): Promise<void> {
+  return runService("edge", Config, async ({ config, log, resources, stopping, readSecret }) => {
+    const tlsFolder = config.RUNASSAY_TLS_DIR;
+    const orchestrator = resources.use(
+      connect({ service: "orchestrator", address: config.RUNASSAY_ORCHESTRATOR, tlsFolder }),
+    );
+    const evidence = resources.use(connect({ service: "evidence", address: config.RUNASSAY_EVIDENCE, tlsFolder }));
+    const backend = {
+      runs: orchestrator.client(RunsDefinition),
+      blobs: evidence.client(BlobsDefinition),
+      receipts: evidence.client(ReceiptsDefinition),
+    };
+    const keys = await openKeys(resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)));
+    resources.use(
+      await listen(
+        { backend, keys, log, stopping, sessionKey: readSecret("session-key") },
+        { host: config.RUNASSAY_LISTEN_HOST, port: config.RUNASSAY_PORT, publicUrl: config.RUNASSAY_PUBLIC_URL },
+      ),
+    );
+  });
+}

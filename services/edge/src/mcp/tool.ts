@@ -1,0 +1,45 @@
+import { followEvents, isFinished, type Api, type Run, type RunSpecInput } from "@runassay/core";
+import type * as z from "zod";
+import type { Edge } from "../edge.ts";
+
+export interface ToolCall {
+  api: Api;
+  tenant: string;
+  edge: Edge;
+  /** The HTTP request's. */
+  headers: Headers;
+  signal: AbortSignal;
+  /** Present if the client asked for progress. */
+  progress: ((sequence: number, message: string) => Promise<void>) | undefined;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
+  name: string;
+  title: string;
+  description: string;
+  readOnly: boolean;
+  input: Input;
+  output: Output;
+  call(args: z.output<Input>, call: ToolCall): Promise<z.input<Output>>;
+}
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(tool: Tool<Input, Output>): Tool {
+  return tool;
+}
+
+/** MCP clients give up on a call after 60 s by default. */
+export const toolWaitSeconds = 50;
+
+/** Gives the run when it has finished, or as it stands after the wait. It goes on if the caller leaves. */
+export async function awaitRun({ api, progress, signal }: ToolCall, runId: string, waitSeconds: number): Promise<Run> {
+  if (!progress) return api.getRun(runId, { waitSeconds, signal });
+  for await (const event of followEvents(api, runId, { waitSeconds, signal })) {
+    await progress(event.sequence, event.message);
+  }
+  return api.getRun(runId);
+}
+
+export async function submitAndAwait(call: ToolCall, spec: RunSpecInput): Promise<Run> {
+  const run = await call.api.submit(spec);
+  return isFinished(run.phase) ? run : awaitRun(call, run.id, toolWaitSeconds);
+}

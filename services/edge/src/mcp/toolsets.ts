@@ -1,0 +1,25 @@
+import { RunassayError } from "@runassay/core";
+import { runTools } from "./run-tools.ts";
+import type { Tool } from "./tool.ts";
+import { verifyTools } from "./verify-tools.ts";
+
+const toolsets = new Map<string, Tool[]>([
+  ["runs", runTools],
+  ["verify", verifyTools],
+]);
+
+const defaultSets = ["runs", "verify"];
+
+/** The tools of a comma-separated list of sets. */
+export function toolsOf(list: string | undefined): Tool[] {
+  const names = list?.toLowerCase().match(/[^\s,]+/g) ?? defaultSets;
+  return [...new Set(names)].flatMap((name) => {
+    const tools = toolsets.get(name);
+    if (tools) return tools;
+    const known = [...toolsets.keys()].join(", ");
+    throw new RunassayError(
+      "INVALID_INPUT",
+      `toolsets: there is no set ${JSON.stringify(name)}. The sets are: ${known}.`,
+    );
+  });
+}

@@ -1,0 +1,42 @@
+import { parseInput, type Api } from "@runassay/core";
+import type { Context } from "hono";
+import * as z from "zod";
+import type { Edge } from "../edge.ts";
+
+export interface RouteCall<Query> {
+  /** The caller's tenant. A public route must not use it. */
+  api: Api;
+  edge: Edge;
+  http: Context;
+  query: Query;
+  param: (name: string) => string;
+  signal: AbortSignal;
+}
+
+/** One row serves the route and describes it in the OpenAPI file. */
+export interface Route<Query extends z.ZodObject = z.ZodObject> {
+  method: "get" | "post" | "put";
+  /** In OpenAPI's form: `/v1/runs/{id}`. */
+  path: string;
+  operationId: string;
+  summary: string;
+  /** Needs no API key. */
+  public?: boolean;
+  query?: Query;
+  headers?: z.ZodObject;
+  /** A schema for JSON, or the media type of raw bytes. */
+  body?: z.ZodType | string;
+  reply: z.ZodType | string;
+  /** Other successes with the same reply, by status. */
+  alsoAnswers?: Record<number, string>;
+  /** Gives a Response, or a value to send as JSON. */
+  handle(call: RouteCall<z.output<Query>>): Promise<unknown>;
+}
+
+export function defineRoute<Query extends z.ZodObject>(route: Route<Query>): Route {
+  return route;
+}
+
+export function parseQuery(route: Route, http: Context): Record<string, unknown> {
+  return parseInput(route.query ?? z.strictObject({}), http.req.query(), "query");
+}

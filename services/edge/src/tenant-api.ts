@@ -1,0 +1,70 @@
+import { isFinished, parseRunSpec, RunassayError, type Api, type Run } from "@runassay/core";
+import { putBlob, readBlob, trustedJson, type Blobs, type Receipts, type Runs } from "@runassay/mesh";
+
+/** The services behind the edge. */
+export interface Backend {
+  runs: Runs;
+  blobs: Blobs;
+  receipts: Receipts;
+}
+
+/**
+ * What REST, MCP and local commands all go through, so that they cannot differ. `host` is a local
+ * command's say in how this machine runs its submissions.
+ */
+export function tenantApi({ runs, blobs, receipts }: Backend, tenant: string, host?: unknown): Api {
+  const runOf = ({ runJson }: { runJson: string }): Run => trustedJson(runJson);
+  const api: Api = {
+    async submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
+      parseRunSpec(spec);
+      const optional = { credentialsJson: JSON.stringify(credentials), hostJson: JSON.stringify(host) };
+      return runOf(
+        await runs.submit(
+          { tenant, specJson: JSON.stringify(spec), idempotencyKey, waitSeconds, ...optional },
+          { signal },
+        ),
+      );
+    },
+    getRun: async (runId, { waitSeconds, signal } = {}) =>
+      runOf(await runs.get({ tenant, runId, waitSeconds }, { signal })),
+    listRuns: async (filter) => trustedJson((await runs.list({ ...filter, tenant })).pageJson),
+    cancelRun: async (runId) => runOf(await runs.cancel({ tenant, runId })),
+    async listEvents(runId, { after, waitSeconds, signal } = {}) {
+      return trustedJson((await runs.listEvents({ tenant, runId, after, waitSeconds }, { signal })).eventsJson);
+    },
+    listArtifacts: async (runId) => (await runs.listArtifacts({ tenant, runId })).artifacts,
+
+    async *readArtifact(runId, name, range) {
+      const { digest } = artifactNamed(await api.listArtifacts(runId), name);
+      yield* readBlob(blobs, { tenant, digest, ...range });
+    },
+
+    async getReceipt(runId) {
+      const { phase } = await api.getRun(runId);
+      if (!isFinished(phase))
+        throw new RunassayError("NOT_FOUND", `Run ${runId} is ${phase}. It gets its receipt when it finishes.`);
+      return trustedJson((await receipts.get({ tenant, runId })).envelopeJson);
+    },
+    listReceiptKeys: async () => (await receipts.listKeys({})).keys,
+
+    async uploadSource(archive) {
+      const { checkedArchive } = await import("@runassay/mesh/archive");
+      return putBlob(blobs, { tenant, content: checkedArchive(archive) });
+    },
+  };
+  return api;
+}
+
+export function artifactNamed<Named extends { name: string }>(artifacts: Named[], name: string): Named {
+  const found = artifacts.find((artifact) => artifact.name === name);
+  if (found) return found;
+  const names =
+    artifacts
+      .slice(0, 20)
+      .map((artifact) => artifact.name)
+      .join(", ") || "none";
+  throw new RunassayError(
+    "NOT_FOUND",
+    `The run has no artifact ${JSON.stringify(name.slice(0, 200))}. It has: ${names}.`,
+  );
+}

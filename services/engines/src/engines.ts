@@ -1,0 +1,3 @@
+import type { Engines } from "./worker/station.ts";
+
+export const engines: Engines = {};

@@ -1,0 +1,59 @@
+import { openNatsBus } from "@runassay/mesh/bus/nats";
+import { openPostgres } from "@runassay/mesh/db/postgres";
+import { BlobsDefinition, ReceiptsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
+import { LeasesDefinition } from "@runassay/mesh/generated/runassay/v1/leases";
+import { PoolsDefinition } from "@runassay/mesh/generated/runassay/v1/pools";
+import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
+import { RpcPorts, runService, ServiceConfig } from "@runassay/mesh/process";
+import { connect } from "@runassay/mesh/rpc/client";
+import { offer, serveOffers } from "@runassay/mesh/rpc/server";
+import { otlpTracesUrl } from "@runassay/mesh/telemetry/tracing";
+import * as z from "zod";
+import { openOrchestrator } from "./index.ts";
+import { guardLeases } from "./worker-guard.ts";
+
+const Config = ServiceConfig.extend({
+  ...RpcPorts.shape,
+  RUNASSAY_DATABASE_URL: z.string(),
+  RUNASSAY_NATS_URL: z.string(),
+  RUNASSAY_NATS_TOKEN: z.string().optional(),
+  RUNASSAY_EVIDENCE: z.string(),
+  RUNASSAY_WORKER_SUBJECT: z.string(),
+  RUNASSAY_WORKER_JWKS_URL: z.url().default("https://kubernetes.default.svc/openid/v1/jwks"),
+  RUNASSAY_API_TOKEN_FILE: z.string().default("/var/run/secrets/kubernetes.io/serviceaccount/token"),
+  RUNASSAY_CREDENTIALS_DIR: z.string().default("/etc/runassay/credentials"),
+  RUNASSAY_QUEUE_TIMEOUT_SECONDS: z.coerce.number().positive().default(3600),
+});
+
+export function main(): Promise<void> {
+  return runService("orchestrator", Config, async (context) => {
+    const { config, log, resources, stopping, readSecret } = context;
+    const evidence = resources.use(
+      connect({ service: "evidence", address: config.RUNASSAY_EVIDENCE, tlsFolder: config.RUNASSAY_TLS_DIR }),
+    );
+    const { runs, leases, pools } = resources.use(
+      await openOrchestrator({
+        database: resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)),
+        bus: resources.use(openNatsBus({ url: config.RUNASSAY_NATS_URL, token: config.RUNASSAY_NATS_TOKEN, log })),
+        blobs: evidence.client(BlobsDefinition),
+        receipts: evidence.client(ReceiptsDefinition),
+        grantKey: readSecret("grant-key"),
+        credentialKey: readSecret("credential-key"),
+        credentialsFolder: config.RUNASSAY_CREDENTIALS_DIR,
+        otlpUrl: otlpTracesUrl(process.env),
+        timing: { queueMs: 1000 * config.RUNASSAY_QUEUE_TIMEOUT_SECONDS },
+        log,
+        stopping,
+      }),
+    );
+    const guarded = guardLeases(leases, {
+      subject: config.RUNASSAY_WORKER_SUBJECT,
+      jwksUrl: config.RUNASSAY_WORKER_JWKS_URL,
+      ownTokenFile: config.RUNASSAY_API_TOKEN_FILE,
+    });
+    await serveOffers(context, {
+      mesh: [offer(RunsDefinition, runs, ["edge", "operator"]), offer(PoolsDefinition, pools, ["operator"])],
+      engines: [offer(LeasesDefinition, guarded, ["engine"])],
+    });
+  });
+}
