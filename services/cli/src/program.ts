@@ -1,5 +1,6 @@
 import { version } from "@runassay/mesh/installation";
 import { Command, Option } from "commander";
+import { addVerify } from "./verify/flags.ts";
 import { lazily, wholeNumber } from "./wiring.ts";
 
 export const program = new Command("runassay")
@@ -16,6 +17,8 @@ Commands act on the local data folder (RUNASSAY_HOME), or on RUNASSAY_URL with R
 Exit status: 0 finished, and nothing fell short; 1 FAILED; 2 bad usage or input;
 3 INCONCLUSIVE, or NOT_RUN where a check was asked for; 4 the run did not finish.`,
   );
+
+addVerify(program);
 
 program
   .command("run")

@@ -1,8 +1,10 @@
-import { isFinished, type Run } from "@runassay/core";
+import { type Finding, isFinished, type Run } from "@runassay/core";
 import { columns, exitStatusOf, print, type GlobalOptions } from "./output.ts";
 
 /** How each kind's result reads in a terminal. A kind without a line here shows its result as JSON. */
-const resultTexts: Record<string, (() => Promise<(run: Run) => string>) | undefined> = {};
+const resultTexts: Record<string, (() => Promise<(run: Run) => string>) | undefined> = {
+  verify: async () => (await import("./verify/table.ts")).verifyText,
+};
 
 function itemsText({ items }: Run): string {
   if (items.length === 0) return "";
@@ -18,6 +20,11 @@ function plainResultText(run: Run): string {
   return [run.result && JSON.stringify(run.result, undefined, 2), itemsText(run)].filter(Boolean).join("\n");
 }
 
+/** A finding's message, after the test or file that it is about. */
+export function findingText({ test, file, message }: Finding): string {
+  return [test ?? file, message].filter(Boolean).join(": ");
+}
+
 export function headline({
   phase,
   verdict,
@@ -29,7 +36,7 @@ export function headline({
 export async function printRun(run: Run, options: GlobalOptions): Promise<void> {
   const resultText = (options.json ? undefined : await resultTexts[run.kind]?.()) ?? plainResultText;
   print(options, run, () => {
-    const findings = run.findings.map(({ code, message }) => `${code}: ${message}`).join("\n");
+    const findings = run.findings.map((finding) => `${finding.code}: ${findingText(finding)}`).join("\n");
     const next = isFinished(run.phase)
       ? `Receipt: runassay receipt get ${run.id}`
       : `Wait for it: runassay runs wait ${run.id}`;

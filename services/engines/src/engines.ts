@@ -1,3 +1,6 @@
 import type { Engines } from "./worker/station.ts";
 
-export const engines: Engines = {};
+export const engines: Engines = {
+  verify: async () => (await import("./verify/engine.ts")).verify,
+  prepare: async () => (await import("./verify/workspace/prepare.ts")).prepare,
+};

@@ -9,6 +9,8 @@ import { connect } from "@runassay/mesh/rpc/client";
 import { startTracing } from "@runassay/mesh/telemetry/tracing";
 import * as z from "zod";
 import { engines } from "./engines.ts";
+import { isPod } from "./verify/workspace/site.ts";
+import { warmPod } from "./verify/workspace/stage/pod.ts";
 import { workPool } from "./worker/pool-loop.ts";
 import { spanRelay } from "./worker/span-relay.ts";
 
@@ -31,6 +33,7 @@ export async function main(): Promise<void> {
   const leases = orchestrator.client(LeasesDefinition);
   await using _tracing = await startTracing("engine", process.env, spanRelay(leases));
   const blobs = evidence.client(BlobsDefinition);
+  await using _sandbox = isPod(process.env) ? warmPod(process.env) : undefined;
   log.info({ pool: config.RUNASSAY_POOL }, "started");
   await workPool(
     { name: hostname(), engines, leases, blobs, log, env: process.env, stopping: stopSignal() },

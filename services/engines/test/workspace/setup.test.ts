@@ -112,8 +112,8 @@ describe("a private registry", () => {
       const test = "cat $(go list -m -f '{{.Dir}}' corp.test/answer)/value";
       return [
         { GO_PROXY: `http://bot:SECRET@${host}` },
-        { "go.mod": "module app\ngo 1.18\nrequire corp.test/answer v1.0.0\n" },
-        "go mod download all",
+        { a: "" },
+        "go mod init app && go get corp.test/answer@v1.0.0",
         test,
       ];
     },

@@ -19,7 +19,9 @@ export function isVacant(path: string, { layers, files = new Map() }: Volume): b
   const kindOf = (layer: string, name: string): boolean | undefined =>
     lstatSync(join(layer, name), { throwIfNoEntry: false })?.isDirectory();
   return layers.every(
-    (layer) => foldersOf(path).every((folder) => kindOf(layer, folder) !== false) && kindOf(layer, path) === undefined,
+    (layer) =>
+      [...foldersOf(path), path].every((name) => kindOf(layer, name) !== false) &&
+      !(kindOf(layer, path) && readdirSync(join(layer, path)).length > 0),
   );
 }
 

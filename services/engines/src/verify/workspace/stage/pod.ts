@@ -36,8 +36,7 @@ function lookAtSeal(
   );
 }
 
-/** Starts the supervisor and waits for the seal. A pod calls it before its lease, to have both done by then. */
-export function warmPod(env: NodeJS.ProcessEnv, signal: AbortSignal): Warm {
+function warmUp(env: NodeJS.ProcessEnv, signal: AbortSignal): Warm {
   const volumes = volumesOf(env);
   const waitMs = 1000 * Number(env.RUNASSAY_SEAL_WAIT_SECONDS ?? 30);
   const warm = warmed.get(volumes.work) ?? {
@@ -48,6 +47,18 @@ export function warmPod(env: NodeJS.ProcessEnv, signal: AbortSignal): Warm {
   // The run that comes is told of a failure.
   void Promise.allSettled([warm.sandbox, warm.doubt]);
   return warm;
+}
+
+/** Starts the supervisor and looks for the seal before a lease comes. Disposing lets the sandbox container end. */
+export function warmPod(env: NodeJS.ProcessEnv): AsyncDisposable {
+  const over = new AbortController();
+  const { sandbox } = warmUp(env, over.signal);
+  return {
+    async [Symbol.asyncDispose]() {
+      over.abort();
+      (await sandbox.catch(() => undefined))?.[Symbol.dispose]();
+    },
+  };
 }
 
 async function confirmSeal({ job }: Site, warm: Warm): Promise<void> {
@@ -62,7 +73,7 @@ async function confirmSeal({ job }: Site, warm: Warm): Promise<void> {
 export async function openPodStage(site: Site, needsSeal: boolean, resources: AsyncDisposableStack): Promise<Stage> {
   const { env, signal } = site.job;
   const { work, control } = volumesOf(env);
-  const warm = warmPod(env, signal);
+  const warm = warmUp(env, signal);
   const sandbox = resources.use(await warm.sandbox);
   if (needsSeal) await confirmSeal(site, warm);
   const mirror = new Mirror(work);
