@@ -4,7 +4,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { folderWith, listening, podVariables, processesNaming, shell, Tenant, writeFiles } from "./support.ts";
+import { folderWith, writeTree } from "../../../../test/support/checkouts.ts";
+import { processesWith } from "../../../../test/support/processes.ts";
+import { listening, podVariables, shell, Tenant } from "./support.ts";
 
 describe("bubblewrap", () => {
   it("shows neither the home, the variables nor the data folder", async () => {
@@ -12,7 +14,7 @@ describe("bubblewrap", () => {
     const cacheFolder = join(home, ".local/share/runassay/cache");
     const env = { HOME: home, API_TOKEN: "SECRET-3", PATH: `${home}/.local/bin:${home}:${process.env.PATH}` };
     // With this mark, ~/.local looks like an installation of Node.
-    writeFiles(home, {
+    writeTree(home, {
       ".local/lib/node_modules/x/cli": "#!/bin/sh\necho tool",
       ".local/bin/x": "->../lib/node_modules/x/cli",
     });
@@ -96,9 +98,9 @@ it.each([false, true])("ends the tree when the engine's process is killed (noSan
   onTestFinished(() => void engine.kill("SIGKILL"));
   engine.stdin.end(script);
   await once(engine.stdout, "data");
-  expect(processesNaming(seconds)).not.toEqual([]);
+  expect(processesWith(seconds)).not.toEqual([]);
   engine.kill("SIGKILL");
-  await expect.poll(() => processesNaming(seconds)).toEqual([]);
+  await expect.poll(() => processesWith(seconds)).toEqual([]);
 });
 
 describe("a pod", () => {

@@ -6,17 +6,8 @@ import { describe, expect, it } from "vitest";
 import { gitServer } from "../../../../test/support/private-hosts.ts";
 import { pack } from "../../src/verify/workspace/tree/archive.ts";
 import { entryOf } from "../../src/verify/workspace/tree/entries.ts";
-import {
-  changesOf,
-  folderWith,
-  git,
-  listening,
-  podVariables,
-  repositoryWith,
-  shell,
-  Tenant,
-  writeFiles,
-} from "./support.ts";
+import { folderWith, git, repositoryWith, writeTree } from "../../../../test/support/checkouts.ts";
+import { changesOf, listening, podVariables, shell, Tenant } from "./support.ts";
 
 // Git sorts "a.b" before the folder "a", and "a0" after it.
 const plainFiles = { "a/b": "1", "a.b": "2", a0: "", "😀": "3", "～": "4", [`${"long/".repeat(60)}name`]: "5\r\n" };
@@ -97,7 +88,7 @@ describe("a git source", () => {
     expect((await open("main")).subjects[0]?.digest).toEqual(digest);
     expect((await open(digest.gitCommit)).subjects[0]?.digest).toEqual(digest);
     expect(tenant.steps).toEqual(["fetch"]);
-    writeFiles(root, { a0: "moved on" });
+    writeTree(root, { a0: "moved on" });
     git(root, "commit", "-m", "Next", "a0");
     expect((await shell(await open("main"), "cat a0")).stdout).toBe("moved on");
     await expect(open("absent")).rejects.toMatchObject(refusal("SOURCE_UNAVAILABLE", /full commit id/));

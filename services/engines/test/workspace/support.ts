@@ -1,63 +1,20 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { RunassayError, VerifySpec } from "@runassay/core";
 import { sha256Hex } from "@runassay/mesh";
 import { onTestFinished } from "vitest";
-import { removeTrees } from "../../src/sandbox/scratch.ts";
+import { folderWith } from "../../../../test/support/checkouts.ts";
 import { findProgram } from "../../src/sandbox/search-path.ts";
 import { openWorkspace } from "../../src/verify/workspace/open.ts";
 import { prepare } from "../../src/verify/workspace/prepare.ts";
-
-/** A new folder with these files, gone after the test. A text that starts with "->" makes a link. */
-export function folderWith(files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "workspace-test-")));
-  onTestFinished(() => removeTrees(root));
-  writeFiles(root, files);
-  return root;
-}
-
-export function writeFiles(root, files) {
-  for (const [path, text] of Object.entries<string>(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    if (text.startsWith("->")) symlinkSync(text.slice(2), join(root, path));
-    else writeFileSync(join(root, path), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
-  }
-}
-
-export function git(cwd, ...args) {
-  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "commit.gpgSign=false"];
-  return execFileSync("git", [...identity, ...args], { cwd, encoding: "utf8", stdio: "pipe" }).trim();
-}
-
-export function repositoryWith(files) {
-  const root = folderWith(files);
-  git(root, "init", "-qb", "main");
-  git(root, "add", "-A");
-  git(root, "commit", "-qm", "Base");
-  return root;
-}
 
 export async function listening(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return `127.0.0.1:${server.address().port}`;
-}
-
-/** The command lines of this machine's processes that hold the text. */
-export function processesNaming(text) {
-  return readdirSync("/proc").flatMap((pid) => {
-    try {
-      const line = readFileSync(`/proc/${pid}/cmdline`, "utf8");
-      return line.includes(text) ? [line] : [];
-    } catch {
-      return [];
-    }
-  });
 }
 
 /** Starts a pod's sandbox container in bubblewrap, with the chart's command, and gives the agent's variables. */
@@ -164,7 +121,7 @@ export class Tenant {
   }
 }
 
-/** Changes from texts, as `writeFiles` takes them. */
+/** Changes from texts, as `writeTree` takes them. */
 export function changesOf(files) {
   return new Map(
     Object.entries<string | null>(files).map(([path, text]) => {

@@ -2,7 +2,9 @@ import { randomInt } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { folderWith, processesNaming, sandboxes, shell, Tenant } from "./support.ts";
+import { folderWith } from "../../../../test/support/checkouts.ts";
+import { processesWith } from "../../../../test/support/processes.ts";
+import { sandboxes, shell, Tenant } from "./support.ts";
 
 const listing = "find . | LC_ALL=C sort | tr '\\n' ' '";
 const longSleep = () => `${randomInt(100_000, 999_999)}.5`;
@@ -80,7 +82,7 @@ describe.each(Object.entries(sandboxes))("trials in %s", (_name, options) => {
     const seconds = longSleep();
     const script = `setsid sh -c 'touch up; exec sleep ${seconds}' & until [ -e up ]; do :; done`;
     expect((await shell(await open(), script)).ending).toEqual({ by: "exit", code: 0 });
-    expect(processesNaming(seconds)).toEqual([]);
+    expect(processesWith(seconds)).toEqual([]);
   });
 
   it("ends the whole tree on cancel", async () => {
@@ -90,7 +92,7 @@ describe.each(Object.entries(sandboxes))("trials in %s", (_name, options) => {
     await expect(shell(workspace, script, { onOutput: () => cancel.abort(new Error("cancelled")) })).rejects.toThrow(
       "cancelled",
     );
-    expect(processesNaming(seconds)).toEqual([]);
+    expect(processesWith(seconds)).toEqual([]);
   });
 
   it.each([
