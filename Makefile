@@ -1,7 +1,7 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
-.PHONY: demo test lint build generate format node
+.PHONY: demo test bench lint build generate format node
 
 # Verifies three patches to a sample project, and checks a receipt.
 demo: build
@@ -12,6 +12,11 @@ demo: build
 test: lint build
 	@scripts/tools.sh git bubblewrap openssl pytest postgres nats
 	vitest run --project local
+
+# Speed and memory. The figures mean little on a busy machine.
+bench: build
+	@scripts/tools.sh git bubblewrap
+	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench || exit; done
 
 lint: node_modules/.installed
 	scripts/generate.sh --check

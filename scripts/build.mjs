@@ -6,6 +6,10 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 if (!existsSync("node_modules/esbuild")) execSync("npm ci --global=false --include=dev --ignore-scripts");
 const { build } = await import("esbuild");
 
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+// Every command loads these, and finding their hundreds of files takes longer than running them.
+const bundled = ["commander", "kysely", "zod"];
+
 const outdir = "services/cli/dist";
 rmSync(outdir, { recursive: true, force: true });
 await build({
@@ -16,5 +20,5 @@ await build({
   format: "esm",
   platform: "node",
   target: "node24",
-  external: Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies),
+  external: Object.keys(dependencies).filter((name) => !bundled.includes(name)),
 });

@@ -134,6 +134,14 @@ it("mounts nothing through a link that the patch makes", async () => {
   expect(readdirSync(outside)).toEqual([]);
 });
 
+it("keeps a data folder inside the checkout out of the patch", async () => {
+  const root = repositoryWith(project);
+  writeTree(root, { "add.js": right });
+  const home = join(root, "data");
+  await verify(root, undefined, { home });
+  expect(await patchedFiles(await verify(root, undefined, { home }), home)).toEqual(["add.js"]);
+});
+
 it("forgets the base's outcome when a dependency changes", async () => {
   const [root, home] = [repositoryWith(project), folderWith()];
   writeTree(root, { "add.js": right, "node_modules/.package-lock.json": "{}" });

@@ -66,8 +66,8 @@ const installed =
   /^(.*?(?:^|\/)(?:node_modules|__pypackages__|[^/]+\.egg-info))(?:\/|$)|^(.+)\/(?:pyvenv\.cfg$|conda-meta\/)/;
 /** What they write that counts as installed only if git ignores it. */
 const installedIfIgnored = /(^|\/)(vendor\/|\.pnp\.[\w.]+|\.yarn\/([\w-]+\/)?|_version\.py)$/;
-/** Caches that a run of the tests leaves. */
-const litter = /^(.*?(?:^|\/)__pycache__)\/|^(.+)\/CACHEDIR\.TAG$/;
+/** Caches that a run of the tests leaves, and a data folder of ours, which holds the signing key. */
+const litter = /^(.*?(?:^|\/)__pycache__)\/|^(.+)\/(?:CACHEDIR\.TAG|runassay\.db)$/;
 
 function folderIn(pattern: RegExp, path: string): string[] {
   const [, one, other] = pattern.exec(path) ?? [];

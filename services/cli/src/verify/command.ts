@@ -40,7 +40,8 @@ export async function verify(test: string[], flags: GlobalOptions & VerifyFlags)
   const checkout = await openCheckout(flags.base);
   const fields = await fieldsOf(checkout, test, flags);
   const { inside, outside } = mountsOf(checkout, flags.mount);
-  const untracked = await untrackedOf(checkout);
+  // The services load while git looks through the work tree.
+  const [untracked] = await Promise.all([untrackedOf(checkout), remoteServer() ?? import("../local/services.ts")]);
 
   const hiddenSources =
     flags.hiddenTests?.flatMap((given) => pathInTree(checkout, given.replace(/^[^=]+=/, "")) || []) ?? [];

@@ -47,7 +47,7 @@ function planMounts(mounts: Mount[], { overlays }: Bubblewrap, folder: string): 
     .toSorted((a, b) => a.at.split("/").length - b.at.split("/").length)
     .flatMap((mount, index) => {
       if (mount.kind === "link") return ["--symlink", mount.target, mount.at];
-      if (mount.kind === "hide") return ["--tmpfs", mount.at, "--remount-ro", mount.at];
+      if (mount.kind === "hide") return ["--tmpfs", mount.at];
       if (mount.kind !== "overlay") return [mount.kind === "read" ? "--ro-bind" : "--bind", mount.from, mount.at];
       const [work, merged] = [`work${index}`, `merged${index}`];
       mkdirSync(join(folder, work));
@@ -65,7 +65,8 @@ function planMounts(mounts: Mount[], { overlays }: Bubblewrap, folder: string): 
       outer.push(`command -p mount -n -t overlay -o ${settings} overlay ${merged}`);
       return ["--bind", join(folder, merged), mount.at];
     });
-  return { options, outer };
+  const lockedLast = mounts.flatMap(({ kind, at }) => (kind === "hide" ? ["--remount-ro", at] : []));
+  return { options: [...options, ...lockedLast], outer };
 }
 
 function bytesUsed(mountPoint: string): number {

@@ -1,12 +1,14 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256Hex } from "@runassay/mesh";
 import { type Bubblewrap, runInBubblewrap } from "./bubblewrap.ts";
 import { type Command, describeEnding, limitsFrom, SandboxError } from "./command.ts";
 import { type Mount, systemMounts } from "./mounts.ts";
+import { readProcessFile } from "./processes.ts";
 import type { Scratch } from "./scratch.ts";
-import { findProgram } from "./search-path.ts";
+import { findProgram, stampOf } from "./search-path.ts";
 
-const working = new Map<string, Bubblewrap>();
+const ways = ["outer", "own", "none"] as const;
 
 /** Says what goes wrong when it is used, if anything does. */
 async function problemWith(bubblewrap: Bubblewrap, scratch: Scratch): Promise<string | undefined> {
@@ -36,8 +38,11 @@ async function problemWith(bubblewrap: Bubblewrap, scratch: Scratch): Promise<st
   }
 }
 
-/** Finds bubblewrap and tries what it can do with this scratch folder, or throws with the remedy. */
-export async function findBubblewrap(env: NodeJS.ProcessEnv, scratch: Scratch): Promise<Bubblewrap> {
+/**
+ * Finds bubblewrap and tries what it can do with this scratch folder, or throws with the remedy.
+ * What worked is noted in the folder `notes`, and not tried again until the machine restarts.
+ */
+export async function findBubblewrap(env: NodeJS.ProcessEnv, scratch: Scratch, notes?: string): Promise<Bubblewrap> {
   if (process.platform !== "linux") {
     throw new SandboxError("The sandbox needs Linux. Use a Linux machine or WSL 2, or a server through RUNASSAY_URL.");
   }
@@ -47,14 +52,21 @@ export async function findBubblewrap(env: NodeJS.ProcessEnv, scratch: Scratch): 
       'The sandbox needs bubblewrap, and "bwrap" is not on PATH. Install it: "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".',
     );
   }
-  const key = `${program}\0${join(scratch.path, "..")}`;
-  const known = working.get(key);
-  if (known) return known;
+  const machine = [
+    stampOf(program),
+    readProcessFile("/proc/sys/kernel/random/boot_id"),
+    readlinkSync("/proc/self/ns/user"),
+  ];
+  const noteOf = (overlays: string): string | undefined =>
+    notes && join(notes, `${sha256Hex(machine.join()).slice(0, 16)}.${overlays}`);
+  const known = ways.find((overlays) => existsSync(noteOf(overlays) ?? ""));
+  if (known) return { program, overlays: known };
   let problem;
-  for (const overlays of ["outer", "own", "none"] as const) {
+  for (const overlays of ways) {
     problem = await problemWith({ program, overlays }, scratch);
     if (problem) continue;
-    working.set(key, { program, overlays });
+    const note = noteOf(overlays);
+    if (note) writeFileSync(note, "");
     return { program, overlays };
   }
   throw new SandboxError(

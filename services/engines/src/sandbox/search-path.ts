@@ -19,3 +19,9 @@ export function findProgram(name: string, searchPath = ""): string | undefined {
     .map((folder) => join(folder, name))
     .find(isProgram);
 }
+
+/** Changes when the file does, or when a folder gains or loses a name. */
+export function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${path} ${stats?.size} ${stats?.mtimeMs}`;
+}

@@ -1,9 +1,9 @@
-import { closeSync, existsSync, globSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { Exposure } from "./exposure.ts";
 import type { Mount } from "./mounts.ts";
-import { findProgram, isProgram } from "./search-path.ts";
+import { findProgram, isProgram, stampOf } from "./search-path.ts";
 import { pathWithoutShims } from "./version-managers.ts";
 
 /** Programs that a test script may call without the command naming them. */
@@ -13,7 +13,9 @@ const usualPrograms = `node npm npx yarn pnpm corepack bun deno python python3 p
 /** Variables that choose a toolchain, and hold no secret. */
 const choices = ["VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "JAVA_HOME", "RUSTUP_TOOLCHAIN"];
 
-export interface Wanted {
+const rustupParts = ["settings.toml", "toolchains", "update-hashes", "downloads", "tmp"];
+
+interface Wanted {
   /** The user's variables. */
   env: NodeJS.ProcessEnv;
   /** Names on PATH and absolute paths. Words that are neither are passed over. */
@@ -42,13 +44,12 @@ export function pickVariables(env: NodeJS.ProcessEnv, names: string[]): Record<s
   return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
 }
 
-export function stampOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return `${path} ${stats?.size} ${stats?.mtimeMs}`;
-}
-
-export function sitePackagesOf(prefix: string): string[] {
-  return globSync("{,local/}lib/python3*/{site,dist}-packages", { cwd: prefix }).map((path) => join(prefix, path));
+function sitePackagesOf(prefix: string): string[] {
+  return [join(prefix, "lib"), join(prefix, "local/lib")]
+    .filter(existsSync)
+    .flatMap((lib) => readdirSync(lib).flatMap((name) => (name.startsWith("python3") ? [join(lib, name)] : [])))
+    .flatMap((python) => [join(python, "site-packages"), join(python, "dist-packages")])
+    .filter(existsSync);
 }
 
 /** The program that a script's first line names by its path. */
@@ -66,7 +67,7 @@ function interpreterOf(program: string): string | undefined {
 
 export async function findToolchains({ env, programs, paths, cwd, privateFolders }: Wanted): Promise<Toolchains> {
   const home = env.HOME ?? homedir();
-  const exposure = new Exposure([home, join(home, ".local/share"), ...privateFolders]);
+  const exposure = new Exposure([home, join(home, ".local"), ...privateFolders]);
   const folders = await pathWithoutShims(env, cwd);
   const PATH = folders.join(":");
   for (const folder of folders.filter(isAbsolute)) exposure.showInstalled(folder);
@@ -83,21 +84,21 @@ export async function findToolchains({ env, programs, paths, cwd, privateFolders
   for (const path of paths) exposure.show(path);
 
   const variables: Record<string, string> = { ...pickVariables(env, choices), PATH };
-  const showHome = (name: string, usual: string, parts: string[]): string[] => {
+  const showHome = (name: string, usual: string, partsOf: (folder: string) => string[]): string[] => {
     const folder = env[name] ?? join(home, usual);
-    const shown = existsSync(folder) ? globSync(parts, { cwd: folder }).map((part) => join(folder, part)) : [];
+    const shown = partsOf(folder).filter(existsSync);
     for (const path of shown) exposure.show(path);
     if (shown.length > 0) variables[name] = folder;
     return shown;
   };
   const managed = [
-    ...showHome("RUSTUP_HOME", ".rustup", ["settings.toml", "toolchains", "update-hashes", "downloads", "tmp"]),
-    ...showHome("COREPACK_HOME", ".cache/node/corepack", ["*"]),
+    ...showHome("RUSTUP_HOME", ".rustup", (folder) => rustupParts.map((part) => join(folder, part))),
+    ...showHome("COREPACK_HOME", ".cache/node/corepack", (folder) => [folder]),
   ];
   const pythons = found.filter((path) => basename(path).startsWith("python"));
   const prefixes = new Set(pythons.flatMap((path) => [path, realpathSync(path)]).map((path) => dirname(dirname(path))));
   const sitePackages = [
-    ...showHome("PYTHONUSERBASE", ".local", ["lib/python*/site-packages"]),
+    ...showHome("PYTHONUSERBASE", ".local", sitePackagesOf),
     ...[...prefixes].flatMap(sitePackagesOf),
   ];
   const stamps = Object.fromEntries([

@@ -16,11 +16,13 @@ function nearestFile(name: string, folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : nearestFile(name, dirname(folder));
 }
 
+const sortable = (version: string): string => version.replace(/\d+/g, (digits) => digits.padStart(8, "0"));
+
 /** Follows pyenv's own rule, as asking it takes a fifth of a second. */
 function pyenvFolders(root: string, env: NodeJS.ProcessEnv, cwd: string | undefined): string[] {
   const file = (cwd && nearestFile(".python-version", cwd)) ?? join(root, "version");
   const chosen = env.PYENV_VERSION?.split(":") ?? (existsSync(file) ? readFileSync(file, "utf8").split(/\s+/) : []);
-  const installed = readdirSync(join(root, "versions")).toSorted((a, b) => b.localeCompare(a, "en", { numeric: true }));
+  const installed = readdirSync(join(root, "versions")).toSorted((a, b) => (sortable(a) < sortable(b) ? 1 : -1));
   return chosen.flatMap((name) => {
     const version = installed.includes(name) ? name : installed.find((other) => other.startsWith(`${name}.`));
     return version ? [join(root, "versions", version, "bin")] : [];

@@ -14,7 +14,6 @@ export const sourceCredentialNames = [
 /** Variables that name the certificates to trust. */
 export const certificateVariables = [
   "SSL_CERT_FILE",
-  "SSL_CERT_DIR",
   "NODE_EXTRA_CA_CERTS",
   "REQUESTS_CA_BUNDLE",
   "PIP_CERT",

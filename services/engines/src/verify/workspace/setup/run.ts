@@ -7,7 +7,6 @@ import type { Aftermath } from "../stage/stage.ts";
 import { type Entry, folderEntries } from "../tree/entries.ts";
 import { type Changes, WorkspaceError } from "../workspace.ts";
 import { certificateVariables, proxyVariables } from "./network.ts";
-import { relayRegistries } from "./registries.ts";
 
 const logBytes = 1024 * 1024;
 
@@ -38,6 +37,8 @@ function* installedEntries(aftermath: Aftermath, isSource: (path: string) => boo
 export async function runSetup(ground: Ground, changes: Changes, name: string): Promise<Iterable<Entry>> {
   const { site, stage, base, spec } = ground;
   await using resources = new AsyncDisposableStack();
+  // Loading node:http takes a while, and most runs have no setup.
+  const { relayRegistries } = await import("./registries.ts");
   const registries = await relayRegistries(site.credentials, resources);
   const chunks: Uint8Array[] = [];
   let bytes = 0;

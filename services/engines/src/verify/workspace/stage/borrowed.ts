@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { foldersOf } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import { isWithin } from "../../../sandbox/mounts.ts";
-import { stampOf } from "../../../sandbox/toolchains.ts";
+import { stampOf } from "../../../sandbox/search-path.ts";
 import type { Site } from "../site.ts";
 import type { Volume } from "./stage.ts";
 

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { runInBubblewrap } from "../../../sandbox/bubblewrap.ts";
+import { SandboxError } from "../../../sandbox/command.ts";
 import { findBubblewrap } from "../../../sandbox/find-bubblewrap.ts";
 import { isWithin, type Mount } from "../../../sandbox/mounts.ts";
 import type { Site } from "../site.ts";
@@ -30,7 +31,7 @@ async function fillUpper(upper: string, { files = new Map(), removed = [] }: Vol
 export async function openBubblewrapStage(site: Site, programs: string[]): Promise<Stage> {
   const { scratch, host, job } = site;
   const [bubblewrap, toolchains] = await Promise.all([
-    findBubblewrap(job.env, scratch),
+    findBubblewrap(job.env, scratch, job.cacheFolder && dirname(scratch.path)),
     localToolchains(site, programs),
   ]);
   const places = { ...sandboxPlaces, tree: host.checkout?.root ?? sandboxPlaces.tree };
@@ -78,7 +79,15 @@ export async function openBubblewrapStage(site: Site, programs: string[]): Promi
       const fits = ({ at }: Mount): boolean =>
         !isWithin(at, places.tree) || (at !== places.tree && isVacant(relative(places.tree, at), tree));
       const mounts = [...outside.filter(fits), ...own, ...lent.filter(fits)];
-      const ending = await runInBubblewrap(command, { bubblewrap, mounts, network: scene.network }, make("fence"));
+      const ending = await runInBubblewrap(
+        command,
+        { bubblewrap, mounts, network: scene.network },
+        make("fence"),
+      ).catch(async (error: unknown) => {
+        // If it has stopped working since it was tried, trying again gives the remedy.
+        if (error instanceof SandboxError) await findBubblewrap(job.env, scratch);
+        throw error;
+      });
       return { ending, folderOf };
     },
   };
