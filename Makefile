@@ -42,4 +42,4 @@ node_modules/.installed: package-lock.json | node
 node:
 	@scripts/tools.sh node
 
--include test/cluster/cluster.mk
+include deploy/images.mk test/cluster/cluster.mk

@@ -1,12 +1,20 @@
 import { formatBytes, limits, parseInput, RunassayError, RunSpec, type RunSpecInput } from "@runassay/core";
 import * as z from "zod";
 
+/** These say when a cluster ends the resource, and nothing about the work. */
+function withoutResourceFields(spec: unknown): unknown {
+  if (typeof spec !== "object" || spec === null || Array.isArray(spec)) return spec;
+  return Object.fromEntries(
+    Object.entries(spec).filter(([name]) => name !== "ttlSecondsAfterFinished" && name !== "cancel"),
+  );
+}
+
 const Manifest = z.strictObject(
   {
     apiVersion: z.literal("runassay.dev/v1alpha1"),
     kind: z.literal("Run"),
     metadata: z.looseObject({}).optional(),
-    spec: RunSpec,
+    spec: z.preprocess(withoutResourceFields, RunSpec),
     // What `kubectl get -o yaml` adds.
     status: z.unknown().optional(),
   },

@@ -1,66 +1,74 @@
 import { createHash, hash, randomUUID } from "node:crypto";
 import { Digest, formatBytes, limits, RunassayError } from "@runassay/core";
+import { chunkBytes, databaseShelf, inChunks, type Shelf } from "./shelf.ts";
 import type { BlobRow, Db } from "./tables.ts";
 
-/** Part of the stored format: a page is read and checked in pieces of this size. */
-const chunkBytes = 512 * 1024;
 const checksumBytes = 32;
+/** `used_at` moves no more often than this, so that most uses write nothing. */
+const usedAtGrainMs = 3_600_000;
 
 export interface BlobRef {
   tenant: string;
   digest: string;
 }
 
+export interface Store {
+  db: Db;
+  /** Where new blobs go, if not into the database. Older ones stay where they are. */
+  bucket?: Shelf | undefined;
+}
+
+function shelfOf({ db, bucket }: Store, { shelf, digest }: BlobRow): Shelf {
+  if (shelf === "database") return databaseShelf(db);
+  if (bucket) return bucket;
+  throw new RunassayError("UNAVAILABLE", `${digest} is in a bucket, and none is configured. Set artifacts.s3 again.`);
+}
+
 export async function writeBlob(
-  db: Db,
+  { db, bucket }: Store,
   tenant: string,
   content: AsyncIterable<Uint8Array>,
 ): Promise<{ digest: string; sizeBytes: number }> {
+  const shelf = bucket ?? databaseShelf(db);
   const upload = { tenant, upload_id: randomUUID() };
   const whole = createHash("sha256");
   const checksums: Buffer[] = [];
-  let pending: Uint8Array[] = [];
   let sizeBytes = 0;
-  let [chunked, kept] = [false, false];
-  try {
-    for await (const piece of content) {
-      if ((sizeBytes += piece.length) > limits.blobBytes) {
+  async function* measured(): AsyncIterable<Uint8Array> {
+    for await (const chunk of inChunks(content)) {
+      if ((sizeBytes += chunk.length) > limits.blobBytes) {
         throw new RunassayError("TOO_LARGE", `An artifact may be at most ${formatBytes(limits.blobBytes)}.`);
       }
-      whole.update(piece);
-      pending.push(piece);
-      if (sizeBytes < (checksums.length + 1) * chunkBytes) continue;
-      let rest = Buffer.concat(pending);
-      for (; rest.length >= chunkBytes; rest = rest.subarray(chunkBytes)) {
-        const chunk = { ...upload, position: checksums.length, data: rest.subarray(0, chunkBytes) };
-        chunked = true;
-        await db.insertInto("blob_chunks").values(chunk).execute();
-        checksums.push(hash("sha256", chunk.data, "buffer"));
-      }
-      pending = [rest];
+      whole.update(chunk);
+      checksums.push(hash("sha256", chunk, "buffer"));
+      yield chunk;
     }
-    const tail = Buffer.concat(pending);
-    const digest = `sha256:${whole.digest("hex")}`;
-    // If the insert's answer is lost it may still have happened, so the chunks must stay.
-    kept = true;
-    const inserted = await db
-      .insertInto("blobs")
-      .values({
-        ...upload,
-        digest,
-        size_bytes: sizeBytes,
-        checksums: Buffer.concat([...checksums, hash("sha256", tail, "buffer")]),
-        tail,
-        created_at: Date.now(),
-      })
-      .onConflict((conflict) => conflict.doNothing())
-      .returning("digest")
-      .executeTakeFirst();
-    kept = inserted !== undefined;
-    return { digest, sizeBytes };
-  } finally {
-    if (chunked && !kept) await db.deleteFrom("blob_chunks").where("upload_id", "=", upload.upload_id).execute();
   }
+
+  const tail = await shelf.write(upload, measured()).catch(async (error: unknown) => {
+    // The first failure is the one to report.
+    await shelf.drop(upload, db).catch(() => undefined);
+    throw error;
+  });
+  const digest = `sha256:${whole.digest("hex")}`;
+  const used_at = Date.now();
+  // If this answer is lost the row may still have been stored, so the bytes must stay.
+  const kept = await db
+    .insertInto("blobs")
+    .values({
+      ...upload,
+      digest,
+      size_bytes: sizeBytes,
+      checksums: Buffer.concat(checksums),
+      tail,
+      shelf: shelf.name,
+      used_at,
+    })
+    .onConflict((conflict) => conflict.columns(["tenant", "digest"]).doUpdateSet({ used_at }))
+    .returning("upload_id")
+    .executeTakeFirstOrThrow();
+  if (kept.upload_id !== upload.upload_id && (bucket || checksums.length > 1)) await shelf.drop(upload, db);
+  return { digest, sizeBytes };
 }
 
 async function findBlob(db: Db, { tenant, digest }: BlobRef): Promise<BlobRow> {
@@ -70,32 +78,59 @@ async function findBlob(db: Db, { tenant, digest }: BlobRef): Promise<BlobRow> {
   return blob;
 }
 
-export async function blobSize(db: Db, ref: BlobRef): Promise<number> {
-  return (await findBlob(db, ref)).size_bytes;
+/** A service asks this of a blob that a run is about to use, so it also puts off the blob's expiry. */
+export async function blobSize({ db }: Store, ref: BlobRef): Promise<number> {
+  const { size_bytes, used_at } = await findBlob(db, ref);
+  if (Date.now() - used_at > usedAtGrainMs) {
+    await db
+      .updateTable("blobs")
+      .set({ used_at: Date.now() })
+      .where((row) => row.and(ref))
+      .execute();
+  }
+  return size_bytes;
 }
 
 /** Checks each chunk before giving it. A read of the whole blob is also held to its digest before the last one. */
 export async function* readBlobRange(
-  db: Db,
+  store: Store,
   ref: BlobRef,
   { offset = 0, length = Infinity }: { offset?: number | undefined; length?: number | undefined },
 ): AsyncIterable<Uint8Array> {
-  const blob = await findBlob(db, ref);
+  const blob = await findBlob(store.db, ref);
   const end = Math.min(offset + length, blob.size_bytes);
   if (offset >= end) return;
   const whole = offset === 0 && end === blob.size_bytes ? createHash("sha256") : undefined;
-  const corrupt = (): RunassayError =>
-    new RunassayError("CORRUPT_DATA", `${ref.digest} no longer matches its checksum. Restore it from a backup.`);
-  const chunks = db.selectFrom("blob_chunks").select("data").where("upload_id", "=", blob.upload_id);
+  const last = Math.floor((end - 1) / chunkBytes);
+  let position = Math.floor(offset / chunkBytes);
 
-  for (let position = Math.floor(offset / chunkBytes); position * chunkBytes < end; position++) {
-    const start = position * chunkBytes;
-    const isTail = start + chunkBytes > blob.size_bytes;
-    const data = isTail ? blob.tail : (await chunks.where("position", "=", position).executeTakeFirst())?.data;
+  for await (const data of shelfOf(store, blob).read(blob, position, last)) {
     const checksum = blob.checksums.subarray(position * checksumBytes, (position + 1) * checksumBytes);
-    if (!data || !hash("sha256", data, "buffer").equals(checksum)) throw corrupt();
+    if (!hash("sha256", data, "buffer").equals(checksum)) break;
     whole?.update(data);
-    if (whole && start + chunkBytes >= end && `sha256:${whole.digest("hex")}` !== ref.digest) throw corrupt();
+    if (whole && position === last && `sha256:${whole.digest("hex")}` !== ref.digest) break;
+    const start = position * chunkBytes;
     yield data.subarray(Math.max(0, offset - start), end - start);
+    if (position++ === last) return;
+  }
+  throw new RunassayError("CORRUPT_DATA", `${ref.digest} no longer matches its checksum. Restore it from a backup.`);
+}
+
+/** Deletes every blob that was last stored or used before the time. */
+export async function expireBlobs(store: Store, beforeMs: number, signal?: AbortSignal): Promise<void> {
+  const { db } = store;
+  const oldest = db.selectFrom("blobs").select(["tenant", "digest"]).where("used_at", "<", beforeMs).orderBy("used_at");
+  for (;;) {
+    const match = await oldest.limit(1).executeTakeFirst();
+    if (!match || signal?.aborted) return;
+    // The row comes back if its bytes cannot be deleted, so none are left without one.
+    await db.transaction().execute(async (tx) => {
+      const expired = tx
+        .deleteFrom("blobs")
+        .where((row) => row.and(match))
+        .where("used_at", "<", beforeMs);
+      const blob = await expired.returningAll().executeTakeFirst();
+      if (blob) await shelfOf(store, blob).drop(blob, tx);
+    });
   }
 }

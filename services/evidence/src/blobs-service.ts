@@ -1,9 +1,8 @@
 import { RunassayError } from "@runassay/core";
 import { tenantOf, type Blobs } from "@runassay/mesh";
-import { blobSize, readBlobRange, writeBlob } from "./blob-store.ts";
-import type { Db } from "./tables.ts";
+import { blobSize, readBlobRange, writeBlob, type Store } from "./blob-store.ts";
 
-export function blobsService(db: Db, key: Uint8Array): Blobs {
+export function blobsService(store: Store, key: Uint8Array): Blobs {
   const cutShort = (): RunassayError => new RunassayError("UNAVAILABLE", "The upload ended early. Send it again.");
   return {
     async put(requests, call) {
@@ -18,7 +17,7 @@ export function blobsService(db: Db, key: Uint8Array): Blobs {
       try {
         const first = await messages.next();
         if (first.done) throw cutShort();
-        return await writeBlob(db, tenantOf(first.value, { key, call, covers: () => true }), content(first));
+        return await writeBlob(store, tenantOf(first.value, { key, call, covers: () => true }), content(first));
       } finally {
         await messages.return?.();
       }
@@ -26,13 +25,13 @@ export function blobsService(db: Db, key: Uint8Array): Blobs {
 
     async stat(request, call) {
       const tenant = tenantOf(request, { key, call, covers: () => false });
-      return { digest: request.digest, sizeBytes: await blobSize(db, { tenant, digest: request.digest }) };
+      return { digest: request.digest, sizeBytes: await blobSize(store, { tenant, digest: request.digest }) };
     },
 
     async *read(request, call) {
       const { digest } = request;
       const tenant = tenantOf(request, { key, call, covers: (grant) => grant.digests.includes(digest) });
-      for await (const data of readBlobRange(db, { tenant, digest }, request)) yield { data };
+      for await (const data of readBlobRange(store, { tenant, digest }, request)) yield { data };
     },
   };
 }

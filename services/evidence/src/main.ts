@@ -1,3 +1,4 @@
+import { repeat } from "@runassay/mesh";
 import { openPostgres } from "@runassay/mesh/db/postgres";
 import { BlobsDefinition, ReceiptsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
 import { RpcPorts, runService, ServiceConfig } from "@runassay/mesh/process";
@@ -5,19 +6,31 @@ import { offer, serveOffers } from "@runassay/mesh/rpc/server";
 import * as z from "zod";
 import { openEvidence } from "./index.ts";
 
-const Config = ServiceConfig.extend({ ...RpcPorts.shape, RUNASSAY_DATABASE_URL: z.string() });
+const Config = ServiceConfig.extend({
+  ...RpcPorts.shape,
+  RUNASSAY_DATABASE_URL: z.string(),
+  RUNASSAY_RETENTION_DAYS: z.coerce.number().min(0).default(0),
+  RUNASSAY_S3_BUCKET: z.string().optional(),
+  RUNASSAY_S3_PREFIX: z.string().default(""),
+  RUNASSAY_S3_ENDPOINT: z.url().optional(),
+});
 
 export function main(): Promise<void> {
   return runService("evidence", Config, async (context) => {
-    const { config, log, resources, readSecret } = context;
-    const { blobs, receipts } = await openEvidence({
+    const { config, log, resources, readSecret, stopping: signal } = context;
+    const { RUNASSAY_S3_BUCKET: bucket, RUNASSAY_S3_PREFIX: prefix, RUNASSAY_S3_ENDPOINT: endpoint } = config;
+    const { blobs, receipts, expire } = await openEvidence({
       database: resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)),
       signingKey: readSecret("signing-key.pem"),
       grantKey: readSecret("grant-key"),
+      bucket: bucket ? (await import("./bucket.ts")).bucketShelf({ bucket, prefix, endpoint }) : undefined,
     });
+    const retentionMs = config.RUNASSAY_RETENTION_DAYS * 86_400_000;
+    if (retentionMs > 0)
+      resources.use(repeat(() => expire(Date.now() - retentionMs, signal), { everyMs: 600_000, log, signal }));
     await serveOffers(context, {
       mesh: [
-        offer(BlobsDefinition, blobs, ["edge", "orchestrator", "operator"]),
+        offer(BlobsDefinition, blobs, ["edge", "orchestrator"]),
         offer(ReceiptsDefinition, receipts, ["edge", "orchestrator"]),
       ],
       engines: [offer(BlobsDefinition, blobs, ["engine"])],

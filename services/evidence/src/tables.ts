@@ -2,7 +2,7 @@ import { bytesType, openTables, type Database, type Migration } from "@runassay/
 import { sql, type Kysely } from "kysely";
 
 interface Tables {
-  /** A blob is its whole chunks, then its tail. Most are small, and so one row. */
+  /** A blob is its whole chunks, then its tail. shelf.ts says where they lie. */
   blobs: {
     tenant: string;
     digest: string;
@@ -11,7 +11,9 @@ interface Tables {
     /** The SHA-256 of each chunk and of the tail, one after the other. */
     checksums: Uint8Array;
     tail: Uint8Array;
-    created_at: number;
+    shelf: "database" | "bucket";
+    /** When it was last stored, or named as a run's input. */
+    used_at: number;
   };
   blob_chunks: { tenant: string; upload_id: string; position: number; data: Uint8Array };
   receipts: { tenant: string; run_id: string; envelope: string };
@@ -27,8 +29,9 @@ const migrations: Migration[] = [
     const bytes = bytesType(dialect);
     await sql`create table blobs (
       tenant text not null, digest text not null, size_bytes bigint not null, upload_id text not null,
-      created_at bigint not null, checksums ${bytes} not null, tail ${bytes} not null,
+      shelf text not null, used_at bigint not null, checksums ${bytes} not null, tail ${bytes} not null,
       primary key (tenant, digest))`.execute(db);
+    await sql`create index blobs_by_use on blobs (used_at)`.execute(db);
     await sql`create table blob_chunks (
       tenant text not null, upload_id text not null, position integer not null, data ${bytes} not null,
       primary key (upload_id, position))`.execute(db);

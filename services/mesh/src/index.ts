@@ -10,4 +10,5 @@ export * from "./json.ts";
 export * from "./loop.ts";
 export type * from "./rpc/contract.ts";
 export * from "./telemetry/log.ts";
+export * from "./telemetry/meter.ts";
 export * from "./telemetry/spans.ts";

@@ -6,13 +6,20 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => undefined);
 }
 
-/** Does a chore now and after every interval, until disposed. A failure is logged, and the next turn comes. */
-export function repeat(chore: () => Promise<void>, { everyMs, log }: { everyMs: number; log: Log }): AsyncDisposable {
+/** Does a chore now and after every interval, until disposed or aborted. A failure is logged, and the next turn comes. */
+export function repeat(
+  chore: () => Promise<void>,
+  options: { everyMs: number; log: Log; signal?: AbortSignal },
+): AsyncDisposable {
+  const { everyMs, log } = options;
   const stop = new AbortController();
+  const signal = options.signal ? AbortSignal.any([stop.signal, options.signal]) : stop.signal;
   async function loop(): Promise<void> {
-    while (!stop.signal.aborted) {
-      await chore().catch((error: unknown) => log.error({ err: error }, "a periodic chore failed"));
-      await pause(everyMs, stop.signal);
+    while (!signal.aborted) {
+      await chore().catch(
+        (error: unknown) => options.signal?.aborted || log.error({ err: error }, "a periodic chore failed"),
+      );
+      await pause(everyMs, signal);
     }
   }
   const looping = loop();

@@ -9,6 +9,11 @@ import { startTracing } from "./telemetry/tracing.ts";
 
 export const Port = z.coerce.number().int().min(0).max(65_535);
 
+/** A variable that holds JSON. */
+export function jsonVariable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((text) => (typeof text === "string" ? JSON.parse(text) : text), schema);
+}
+
 /** The variables that every process in a cluster reads. A service extends them with its own. */
 export const ProcessConfig = z.object({
   RUNASSAY_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
@@ -45,7 +50,7 @@ export function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-/** Runs a service until it is asked to stop. `/healthz` always answers; `/readyz` does from `start` to the stop. */
+/** Runs a service until it is asked to stop. `/healthz` and `/metrics` always answer; `/readyz` does from `start` to the stop. */
 export async function runService<Schema extends z.ZodType<z.output<typeof ServiceConfig>>>(
   name: string,
   schema: Schema,
@@ -56,7 +61,10 @@ export async function runService<Schema extends z.ZodType<z.output<typeof Servic
   const stopping = stopSignal();
   let started = false;
   await using resources = new AsyncDisposableStack();
+  // Engine pods load this file too, and have no metrics to serve.
+  const metrics = (await import("./telemetry/metrics.ts")).startMetrics();
   const health = createServer((request, response) => {
+    if (request.url === "/metrics") return metrics(request, response);
     const well = request.url === "/healthz" || (request.url === "/readyz" && started && !stopping.aborted);
     response.writeHead(well ? 200 : 503, { connection: "close" }).end();
   });

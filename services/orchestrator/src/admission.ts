@@ -4,6 +4,7 @@ import { canonicalJson, currentTraceparent, sha256Hex } from "@runassay/mesh";
 import type { Context } from "./context.ts";
 import { sealCredentials } from "./credentials.ts";
 import { recordEvents } from "./events.ts";
+import { enforceCap } from "./fairness.ts";
 import type { Db, RunRow } from "./tables.ts";
 
 export interface Submission {
@@ -21,10 +22,17 @@ export const waitingSummary = "Waiting for an engine.";
 
 let lastTick = 0;
 
+const idPrefix = (tick: number): string => `r${tick.toString(36).padStart(11, "0")}`;
+
+/** No run made at or after this time has a smaller id. */
+export function firstIdAt(ms: number): string {
+  return idPrefix(ms * 1000);
+}
+
 /** Ids sort by age, strictly so within one process, and can serve as Kubernetes names. */
 function newRunId(): string {
   lastTick = Math.max(lastTick + 1, Date.now() * 1000);
-  return `r${lastTick.toString(36).padStart(11, "0")}${randomBytes(4).toString("hex")}`;
+  return idPrefix(lastTick) + randomBytes(4).toString("hex");
 }
 
 export function requireKind(name: string): Kind {
@@ -120,5 +128,6 @@ export async function admit(
     .values({ tenant, run_id: row.id, spec_json: specJson, host_json: submission.hostJson ?? null, credentials })
     .execute();
   await recordEvents(tx, row, [{ type: "queued", message: waitingSummary }]);
+  await enforceCap(context, tx, row, "queued");
   return { run: row, isNew: true };
 }

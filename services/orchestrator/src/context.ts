@@ -1,5 +1,7 @@
 import { limits } from "@runassay/core";
 import { watch, type Blobs, type Bus, type Call, type Dialect, type Log, type Receipts } from "@runassay/mesh";
+import type { Caps } from "./caps.ts";
+import type { Metrics } from "./metrics.ts";
 import type { Db, RunRow } from "./tables.ts";
 
 export interface Timing {
@@ -31,6 +33,10 @@ export interface Context {
   /** Where the engines' spans go. */
   otlpUrl?: string | undefined;
   owner?: Owner | undefined;
+  caps?: Caps | undefined;
+  /** The tenant whose run this process leased last, by pool. */
+  lastServed: Map<string, string>;
+  metrics: Metrics;
   timing: Timing;
   /** Aborts when the process stops, so that held calls answer. */
   stopping: AbortSignal;

@@ -103,6 +103,7 @@ export async function complete(context: Context, run: RunRow): Promise<void> {
   });
   if (!done) return;
   announce(context, done);
+  context.metrics.finished({ kind: run.kind, phase, verdict });
   context.log.info({ run_id: run.id, tenant: run.tenant, phase, verdict }, "run finished");
 }
 

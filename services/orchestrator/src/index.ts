@@ -1,6 +1,8 @@
-import { repeat, type Database, type Leases, type Pools, type Runs } from "@runassay/mesh";
+import { repeat, type Database, type Leases, type Oversight, type Pools, type Runs } from "@runassay/mesh";
 import type { Context, Timing } from "./context.ts";
 import { leasesService } from "./leases-service.ts";
+import { createMetrics } from "./metrics.ts";
+import { oversightService } from "./oversight-service.ts";
 import { adopt, stayAlive } from "./ownership.ts";
 import { poolsService } from "./pools-service.ts";
 import { runsService } from "./runs-service.ts";
@@ -11,20 +13,24 @@ export interface Orchestrator extends AsyncDisposable {
   runs: Runs;
   leases: Leases;
   pools: Pools;
+  oversight: Oversight;
   /** Locally, takes over the given run, or every run, if the process that owned it has died. */
   adopt(runId?: string): Promise<void>;
 }
 
-export type OrchestratorOptions = Omit<Context, "db" | "dialect" | "timing"> & {
+export type OrchestratorOptions = Omit<Context, "db" | "dialect" | "lastServed" | "metrics" | "timing"> & {
   database: Database;
   timing?: Partial<Timing>;
 };
 
 export async function openOrchestrator({ database, ...options }: OrchestratorOptions): Promise<Orchestrator> {
   const { owner, log } = options;
+  const db = await openOrchestratorTables(database);
   const context: Context = {
     ...options,
-    db: await openOrchestratorTables(database),
+    db,
+    lastServed: new Map(),
+    metrics: createMetrics(db),
     dialect: database.dialect,
     timing: { leaseMs: 20_000, queueMs: undefined, pollMs: 1000, ...options.timing },
   };
@@ -36,6 +42,7 @@ export async function openOrchestrator({ database, ...options }: OrchestratorOpt
     runs: runsService(context),
     leases: leasesService(context),
     pools: poolsService(context),
+    oversight: oversightService(context),
     adopt: async (runId) => owner && adopt(context, owner, runId),
     [Symbol.asyncDispose]: () => chores.disposeAsync(),
   };

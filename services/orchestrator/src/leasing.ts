@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { limits, RunassayError, type Finding } from "@runassay/core";
+import { hasCode, limits, RunassayError, type Finding } from "@runassay/core";
 import type { AcquireRequest, Lease } from "@runassay/mesh/generated/runassay/v1/leases";
 import { sql } from "kysely";
 import { queueDueAt, requireKind, waitingSummary } from "./admission.ts";
 import type { Context } from "./context.ts";
 import { credentialsFor } from "./credentials.ts";
 import { announce, recordEvents } from "./events.ts";
+import { enforceCap, nextInTurn } from "./fairness.ts";
 import { grantFor } from "./fence.ts";
 import { finish, unconcluded, type Fence } from "./finishing.ts";
 import type { Db, RunRow } from "./tables.ts";
@@ -23,18 +24,8 @@ export async function touchWorker(tx: Db, name: string, retire: boolean): Promis
   return row !== undefined;
 }
 
-function takeOldest(
-  { dialect, owner, timing }: Context,
-  tx: Db,
-  { worker, pool }: AcquireRequest,
-): Promise<RunRow | undefined> {
+function takeNext(context: Context, tx: Db, { worker, pool }: AcquireRequest): Promise<RunRow | undefined> {
   const now = Date.now();
-  const oldest = tx
-    .selectFrom("runs")
-    .select("id")
-    .where((row) => row.and({ finished_at: null, state: "queued", pool, owner: owner?.id ?? null }))
-    .orderBy("id")
-    .limit(1);
   return tx
     .updateTable("runs")
     .set((column) => ({
@@ -43,21 +34,21 @@ function takeOldest(
       summary: "Running.",
       worker,
       lease_id: randomUUID(),
-      due_at: now + timing.leaseMs,
+      due_at: now + context.timing.leaseMs,
       deadline_at: column("timeout_ms", "+", now),
       started_at: sql<number>`coalesce(started_at, ${now})`,
       attempt: column("attempt", "+", 1),
       sequence: column("sequence", "+", 1),
     }))
-    .where("id", "=", dialect === "postgres" ? oldest.forUpdate().skipLocked() : oldest)
+    .where("id", "=", nextInTurn(context, tx, pool))
     .returningAll()
     .executeTakeFirst();
 }
 
-/** Gives the worker the pool's oldest queued run, if there is one. */
+/** Gives the worker the pool's next queued run, if there is one. */
 export async function lease(context: Context, request: AcquireRequest): Promise<Lease | undefined> {
-  const taken = await context.db.transaction().execute(async (tx) => {
-    const run = await takeOldest(context, tx, request);
+  const taking = context.db.transaction().execute(async (tx) => {
+    const run = await takeNext(context, tx, request);
     if (!run) return undefined;
     // A local process fences each run in a sandbox of its own, so it is never used up.
     if (!context.owner && !(await touchWorker(tx, request.worker, requireKind(run.kind).singleUse ?? false))) {
@@ -65,11 +56,19 @@ export async function lease(context: Context, request: AcquireRequest): Promise<
     }
     await recordEvents(tx, run, [{ type: "started", message: `Started on ${request.worker}.` }]);
     const inputs = await tx.selectFrom("run_inputs").selectAll().where("run_id", "=", run.id).executeTakeFirstOrThrow();
-    return { run, inputs, items: run.attempt > 1 ? await storedItems(tx, run.id) : [] };
+    const items = run.attempt > 1 ? await storedItems(tx, run.id) : [];
+    await enforceCap(context, tx, run, "leased");
+    return { run, inputs, items };
   });
+  // Another lease took the tenant's last place first. The run stays queued.
+  const taken = await taking.catch((error: unknown) =>
+    hasCode(error, "RATE_LIMITED") ? undefined : Promise.reject(error),
+  );
   if (!taken) return undefined;
 
   const { run, inputs, items } = taken;
+  context.lastServed.set(run.pool, run.tenant);
+  context.metrics.started(run);
   announce(context, run);
   const kind = requireKind(run.kind);
   const spec: unknown = JSON.parse(inputs.spec_json);

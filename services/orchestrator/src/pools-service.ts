@@ -1,30 +1,12 @@
-import { sha256Hex, type Pools } from "@runassay/mesh";
-import type { Demand, PoolDemand } from "@runassay/mesh/generated/runassay/v1/pools";
+import type { Pools } from "@runassay/mesh";
 import { hold, topics, type Context } from "./context.ts";
+import { currentDemand } from "./demand.ts";
 import { finish, unconcluded } from "./finishing.ts";
 import { requeue, touchWorker } from "./leasing.ts";
 import type { Db, RunRow } from "./tables.ts";
 
-async function currentDemand(db: Db): Promise<Demand> {
-  const groups = await db
-    .selectFrom("runs")
-    .select(({ fn }) => ["pool", "state", "worker", fn.countAll<number>().as("runs")])
-    .where("finished_at", "is", null)
-    .where("state", "in", ["queued", "leased"])
-    .groupBy(["pool", "state", "worker"])
-    .orderBy("pool")
-    .orderBy("worker")
-    .execute();
-  const byPool = new Map<string, PoolDemand>();
-  for (const { pool, state, worker, runs } of groups) {
-    const demand = byPool.get(pool) ?? { pool, queued: 0, busyWorkers: [] };
-    if (state === "queued") demand.queued += runs;
-    else if (worker) demand.busyWorkers.push(worker);
-    byPool.set(pool, demand);
-  }
-  const pools = [...byPool.values()];
-  return { version: sha256Hex(JSON.stringify(pools)), pools };
-}
+/** Runs that shared a pod with another get this many attempts before its end is blamed on them. */
+const sharedAttempts = 3;
 
 function unfinished(db: Db, match: Partial<Pick<RunRow, "state" | "worker" | "pool">>): Promise<RunRow[]> {
   return db
@@ -41,33 +23,32 @@ export function poolsService(context: Context): Pools {
       hold(
         context,
         { topic: topics.demand, seconds: waitSeconds, call },
-        () => currentDemand(db),
+        () => currentDemand(context),
         ({ version }) => version !== knownVersion,
       ),
 
-    retireWorker: ({ worker }) =>
-      db.transaction().execute(async (tx) => {
-        // Leasing takes the same row, so a lease is either seen here or refused there.
-        await touchWorker(tx, worker, false);
-        const retired = (await unfinished(tx, { state: "leased", worker })).length === 0;
-        if (retired) await touchWorker(tx, worker, true);
-        return { retired };
-      }),
+    async retireWorker({ worker }) {
+      // Leasing takes the same row, so a lease is either seen here or refused there.
+      await touchWorker(db, worker, true);
+      return { retired: (await unfinished(db, { state: "leased", worker })).length === 0 };
+    },
 
     async reportLoss({ worker, code, message, final }) {
       await touchWorker(db, worker, true);
-      for (const run of await unfinished(db, { state: "leased", worker })) {
-        const outcome = unconcluded("Failed", { code, message });
-        if (final)
+      const held = await unfinished(db, { state: "leased", worker });
+      const outcome = unconcluded("Failed", { code, message });
+      for (const run of held) {
+        if (final && (held.length === 1 || run.attempt >= sharedAttempts)) {
           await finish(context, { runId: run.id, outcome, fence: (row) => row("lease_id", "=", run.lease_id) });
-        else await requeue(context, run, { code, message });
+        } else await requeue(context, run, { code, message });
       }
-      return {};
+      return { runs: held.length };
     },
 
-    async refusePool({ pool, code, message }) {
+    async refusePool({ pool, code, message, queuedForSeconds = 0 }) {
       const outcome = unconcluded("Failed", { code, message });
       for (const run of await unfinished(db, { state: "queued", pool })) {
+        if (run.created_at > Date.now() - 1000 * queuedForSeconds) continue;
         await finish(context, { runId: run.id, outcome, fence: (row) => row("state", "=", "queued") });
       }
       return {};

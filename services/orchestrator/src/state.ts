@@ -1,4 +1,4 @@
-import { formatBytes, limits, RunassayError } from "@runassay/core";
+import { formatBytes, hasCode, limits, RunassayError } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import type { GetStateReply, GetStateRequest, PutStateRequest } from "@runassay/mesh/generated/runassay/v1/leases";
 import type { Context } from "./context.ts";
@@ -18,6 +18,13 @@ export async function getState(context: Context, request: GetStateRequest): Prom
     .executeTakeFirst();
   if (!state) return { version: 0, digests: [] };
   const digests = trustedJson<string[]>(state.digests_json);
+  try {
+    for (const digest of digests) await context.blobs.stat({ tenant: run.tenant, digest });
+  } catch (error) {
+    // A value whose blobs have expired is no value.
+    if (hasCode(error, "NOT_FOUND")) return { version: state.version, digests: [] };
+    throw error;
+  }
   const grant = digests.length > 0 ? grantFor(context, run, { digests }) : undefined;
   return { valueJson: state.value_json, version: state.version, digests, grant };
 }

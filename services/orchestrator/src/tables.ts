@@ -79,7 +79,7 @@ const migrations: Migration[] = [
       sql`create unique index runs_by_key on runs (tenant, idempotency_key) where idempotency_key is not null`,
       sql`create unique index runs_by_parent on runs (parent_id, node) where parent_id is not null`,
       sql`create index runs_by_tenant on runs (tenant, id)`,
-      sql`create index runs_unfinished on runs (state, pool, id) where finished_at is null`,
+      sql`create index runs_unfinished on runs (state, pool, tenant, id) where finished_at is null`,
       sql`create table run_inputs (
         ${ofRun} primary key, credentials ${bytesType(dialect)}, host_json text, spec_json text not null)`,
       sql`create table run_events (

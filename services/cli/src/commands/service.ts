@@ -5,6 +5,10 @@ const services = new Map<string, () => Promise<{ main(): Promise<void> }>>([
   ["edge", () => import("@runassay/edge/main")],
   ["orchestrator", () => import("@runassay/orchestrator/main")],
   ["evidence", () => import("@runassay/evidence/main")],
+  ["operator", () => import("@runassay/operator/main")],
+  ["prepare", () => import("@runassay/operator/install/prepare")],
+  ["wind-down", () => import("@runassay/operator/install/wind-down")],
+  ["self-test", () => import("./self-test.ts")],
   ["engine", () => import("@runassay/engines/main")],
 ]);
 

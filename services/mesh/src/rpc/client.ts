@@ -3,7 +3,8 @@ import * as grpc from "@grpc/grpc-js";
 import { limits } from "@runassay/core";
 import { currentTraceparent } from "../telemetry/spans.ts";
 import type { Call, Definition, Method, Service } from "./contract.ts";
-import { channelOptions, fromStatus, identityOf, readTlsFile, wireMethod } from "./wire.ts";
+import { clientCredentials } from "./tls.ts";
+import { channelOptions, fromStatus, identityOf, wireMethod } from "./wire.ts";
 
 export interface Peer {
   /** The service expected there, as its certificate names it. */
@@ -36,11 +37,12 @@ function cancelOn(signal: AbortSignal | undefined, call: grpc.Call): void {
 }
 
 export function connect({ service, address, tlsFolder, token }: Peer): Channel {
-  const own = token ? [] : [readTlsFile(tlsFolder, "tls.key"), readTlsFile(tlsFolder, "tls.crt")];
-  const client = new grpc.Client(address, grpc.credentials.createSsl(readTlsFile(tlsFolder, "ca.crt"), ...own), {
+  const client = new grpc.Client(address, clientCredentials(tlsFolder, !token), {
     ...channelOptions,
     "grpc.ssl_target_name_override": identityOf(service),
     "grpc.service_config": JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
+    // Otherwise it asks DNS for TXT records, which a sealed pod cannot.
+    "grpc.service_config_disable_resolution": 1,
     "grpc.dns_min_time_between_resolutions_ms": 1000,
     "grpc.initial_reconnect_backoff_ms": 200,
     "grpc.max_reconnect_backoff_ms": 2000,

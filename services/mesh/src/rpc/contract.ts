@@ -1,5 +1,6 @@
 import type * as evidence from "../generated/runassay/v1/evidence.ts";
 import type { LeasesDefinition } from "../generated/runassay/v1/leases.ts";
+import type { OversightDefinition } from "../generated/runassay/v1/oversight.ts";
 import type { PoolsDefinition } from "../generated/runassay/v1/pools.ts";
 import type { RunsDefinition } from "../generated/runassay/v1/runs.ts";
 
@@ -45,5 +46,6 @@ export type Service<D extends Definition> = { [Name in keyof D["methods"]]: Hand
 export type Runs = Service<RunsDefinition>;
 export type Leases = Service<LeasesDefinition>;
 export type Pools = Service<PoolsDefinition>;
+export type Oversight = Service<OversightDefinition>;
 export type Blobs = Service<evidence.BlobsDefinition>;
 export type Receipts = Service<evidence.ReceiptsDefinition>;

@@ -7,7 +7,8 @@ import type { RpcPorts, ServiceConfig, ServiceContext } from "../process.ts";
 import { reportError, type Log } from "../telemetry/log.ts";
 import { inSpan } from "../telemetry/spans.ts";
 import type { Call, Caller, Definition, Method, Service } from "./contract.ts";
-import { channelOptions, identityOf, readTlsFile, toStatus, wireMethod } from "./wire.ts";
+import { serverCredentials } from "./tls.ts";
+import { channelOptions, identityOf, toStatus, wireMethod } from "./wire.ts";
 
 type AnyHandler = (request: unknown, call: Call) => Promise<unknown> | AsyncIterable<unknown>;
 type ServerCall = grpc.ServerDuplexStream<unknown, unknown> & { request?: unknown };
@@ -86,12 +87,7 @@ export async function serveRpc(
     }
   }
   const mutual = !offers.some(({ callers }) => callers.includes("engine"));
-  const credentials = grpc.ServerCredentials.createSsl(
-    readTlsFile(tlsFolder, "ca.crt"),
-    [{ private_key: readTlsFile(tlsFolder, "tls.key"), cert_chain: readTlsFile(tlsFolder, "tls.crt") }],
-    mutual,
-  );
-  const port = await promisify(server.bindAsync.bind(server))(address, credentials);
+  const port = await promisify(server.bindAsync.bind(server))(address, serverCredentials(tlsFolder, mutual));
   return {
     port,
     async [Symbol.asyncDispose]() {

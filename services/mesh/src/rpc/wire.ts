@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Metadata, status, type MethodDefinition, type StatusObject } from "@grpc/grpc-js";
 import { isErrorCode, limits, RunassayError, type ErrorCode } from "@runassay/core";
 import type { Codec, Definition, Method } from "./contract.ts";
@@ -17,11 +15,6 @@ export const channelOptions = {
 /** The DNS name in a service's certificate. It is the same wherever the service is installed. */
 export function identityOf(service: string): string {
   return `${service}.mesh.runassay`;
-}
-
-/** Reads `ca.crt`, `tls.crt` or `tls.key` from a folder laid out like a Kubernetes TLS Secret. */
-export function readTlsFile(folder: string, name: "ca.crt" | "tls.crt" | "tls.key"): Buffer {
-  return readFileSync(join(folder, name));
 }
 
 function serializer(codec: Codec<unknown>): (message: unknown) => Buffer {

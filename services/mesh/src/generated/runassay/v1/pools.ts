@@ -38,12 +38,16 @@ export interface ReportLossRequest {
 }
 
 export interface ReportLossReply {
+  /** How many runs the worker held. */
+  runs: number;
 }
 
 export interface RefusePoolRequest {
   pool: string;
   code: string;
   message: string;
+  /** Only runs at least this old fail. */
+  queuedForSeconds?: number | undefined;
 }
 
 export interface RefusePoolReply {
@@ -403,11 +407,14 @@ export const ReportLossRequest: MessageFns<ReportLossRequest> = {
 };
 
 function createBaseReportLossReply(): ReportLossReply {
-  return {};
+  return { runs: 0 };
 }
 
 export const ReportLossReply: MessageFns<ReportLossReply> = {
-  encode(_: ReportLossReply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: ReportLossReply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runs !== 0) {
+      writer.uint32(8).uint32(message.runs);
+    }
     return writer;
   },
 
@@ -424,6 +431,14 @@ export const ReportLossReply: MessageFns<ReportLossReply> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.runs = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -438,7 +453,7 @@ export const ReportLossReply: MessageFns<ReportLossReply> = {
 };
 
 function createBaseRefusePoolRequest(): RefusePoolRequest {
-  return { pool: "", code: "", message: "" };
+  return { pool: "", code: "", message: "", queuedForSeconds: undefined };
 }
 
 export const RefusePoolRequest: MessageFns<RefusePoolRequest> = {
@@ -451,6 +466,9 @@ export const RefusePoolRequest: MessageFns<RefusePoolRequest> = {
     }
     if (message.message !== "") {
       writer.uint32(26).string(message.message);
+    }
+    if (message.queuedForSeconds !== undefined) {
+      writer.uint32(33).double(message.queuedForSeconds);
     }
     return writer;
   },
@@ -490,6 +508,14 @@ export const RefusePoolRequest: MessageFns<RefusePoolRequest> = {
             }
 
             message.message = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 33) {
+              break;
+            }
+
+            message.queuedForSeconds = reader.double();
             continue;
           }
         }
@@ -554,7 +580,7 @@ export const PoolsDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Unless the worker holds a lease, makes sure that it never gets one, so that its pod can go. */
+    /** The worker never gets another lease. It is `retired` once it holds none, and its pod can go. */
     retireWorker: {
       name: "RetireWorker",
       requestType: RetireWorkerRequest as typeof RetireWorkerRequest,

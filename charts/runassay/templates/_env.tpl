@@ -1,0 +1,88 @@
+{{/* Each service's own variables, as a map. Those that follow from topology.yaml are in services.yaml. */}}
+
+{{- define "runassay.env.edge" -}}
+RUNASSAY_PUBLIC_URL: {{ trimSuffix "/" .Values.publicUrl | quote }}
+{{- end }}
+
+{{- define "runassay.env.orchestrator" -}}
+{{- $name := include "runassay.name" . }}
+{{- $caps := dict }}
+{{- range $tenant, $settings := .Values.tenants }}{{ $_ := set $caps $tenant (pick $settings "maxRunning" "maxQueued") }}{{ end }}
+RUNASSAY_CAPS: {{ dict "defaults" .Values.tenantDefaults "tenants" $caps | toJson | quote }}
+RUNASSAY_WORKER_SUBJECT: system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}-engine
+NODE_EXTRA_CA_CERTS: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
+{{- with .Values.nats.external }}
+{{- if .url }}
+RUNASSAY_NATS_URL: {{ quote .url }}
+{{- with .tokenSecret }}
+RUNASSAY_NATS_TOKEN: {secretKeyRef: {name: {{ quote . }}, key: token}}
+{{- end }}
+{{- else }}
+RUNASSAY_NATS_URL: nats://{{ $name }}-nats:4222
+RUNASSAY_NATS_TOKEN: {secretKeyRef: {name: {{ include "runassay.keysSecret" $ }}, key: nats-token}}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "runassay.env.evidence" -}}
+RUNASSAY_RETENTION_DAYS: {{ .Values.artifacts.retentionDays }}
+{{- with .Values.artifacts.s3 }}
+{{- if .bucket }}
+RUNASSAY_S3_BUCKET: {{ quote .bucket }}
+RUNASSAY_S3_PREFIX: {{ quote .prefix }}
+AWS_REGION: {{ quote .region }}
+# A node's own role is never the service's.
+AWS_EC2_METADATA_DISABLED: "true"
+{{- with .endpoint }}
+RUNASSAY_S3_ENDPOINT: {{ quote . }}
+{{- end }}
+{{- with .credentialsSecret }}
+AWS_ACCESS_KEY_ID: {secretKeyRef: {name: {{ quote . }}, key: AWS_ACCESS_KEY_ID}}
+AWS_SECRET_ACCESS_KEY: {secretKeyRef: {name: {{ quote . }}, key: AWS_SECRET_ACCESS_KEY}}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "runassay.env.operator" -}}
+RUNASSAY_NAMESPACE: {{ quote .Release.Namespace }}
+RUNASSAY_NAMESPACE_TENANTS: {{ include "runassay.namespaces" . | quote }}
+RUNASSAY_ENGINE_PODS: {{ include "runassay.enginePods" . | fromYaml | toJson | quote }}
+RUNASSAY_MIRROR_PER_SECOND: {{ .Values.mirror.perSecond }}
+RUNASSAY_MIRROR_TTL_SECONDS: {{ int .Values.mirror.ttlSeconds }}
+{{- end }}
+
+{{/* What the operator puts in the pods of every Engine. */}}
+{{- define "runassay.enginePods" -}}
+{{- $name := include "runassay.name" . }}
+{{- $hosts := list }}
+labels: {{- include "runassay.labels" (list . "engine") | nindent 2 }}
+serviceAccountName: {{ $name }}-engine
+trustSecret: {{ $name }}-engine-tls
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+env:
+  RUNASSAY_LOG_LEVEL: {{ .Values.telemetry.logLevel }}
+  {{- range $service, $needs := include "runassay.topology" . | fromYaml }}
+  {{- if $needs.rpc }}
+  {{- $hosts = append $hosts (printf "%s-%s-engines" $name $service) }}
+  RUNASSAY_{{ upper $service }}: dns:///{{ last $hosts }}:9001
+  {{- end }}
+  {{- end }}
+hosts: {{ toJson $hosts }}
+{{- end }}
+
+{{- define "runassay.env.database" -}}
+{{- with .Values.postgres.external }}
+{{- if .url }}
+{{- $ca := empty .caConfigMap | ternary "" (printf "%ssslrootcert=/etc/runassay/database/ca.crt" (contains "?" .url | ternary "&" "?")) }}
+RUNASSAY_DATABASE_URL: {{ print .url $ca | quote }}
+{{- with .passwordSecret }}
+PGPASSWORD: {secretKeyRef: {name: {{ quote . }}, key: password}}
+{{- end }}
+{{- else }}
+RUNASSAY_DATABASE_URL: postgres://runassay@{{ include "runassay.name" $ }}-postgres:5432/runassay
+PGPASSWORD: {secretKeyRef: {name: {{ include "runassay.keysSecret" $ }}, key: postgres-password}}
+{{- end }}
+{{- end }}
+{{- end }}

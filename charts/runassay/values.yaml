@@ -1,0 +1,182 @@
+# Where clients reach runassay. It sets the Ingress or HTTPRoute, the OAuth issuer and the Host checks.
+# The default suits `kubectl port-forward svc/runassay-edge 8080:80`, and makes no Ingress.
+publicUrl: http://localhost:8080
+
+# In these values, an image without a slash is one of runassay's own, and gets this registry and tag.
+image:
+  registry: localhost
+  tag: "" # the chart's appVersion
+  digests: {} # by image name, such as {runassay: "sha256:…"}
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+ingress:
+  enabled: true
+  className: ""
+  # Without one, the controller's default certificate serves.
+  tlsSecret: ""
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 512m
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "330"
+    nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
+
+gateway:
+  # With any, an HTTPRoute takes the Ingress's place.
+  parentRefs: []
+
+# The release's namespace belongs to the tenant `default`, unless it is listed here.
+#   team-a:
+#     namespaces: [team-a]     # Runs there are this tenant's
+#     modelSecret: team-a-llm  # Secrets in the release's namespace, by variable name
+#     sourceSecret: team-a-git
+#     maxRunning: 10
+#     maxQueued: 500
+tenants: {}
+tenantDefaults:
+  maxRunning: 100
+  maxQueued: 5000
+
+# Runs from MCP and REST, shown as Run resources. 0 a second turns it off.
+mirror:
+  perSecond: 3
+  ttlSeconds: 3600
+
+source:
+  # Hosts that source.git may name: HOST, HOST:PORT or http://HOST:PORT.
+  gitHosts: [github.com, gitlab.com, bitbucket.org, codeberg.org]
+
+serviceDefaults:
+  image: runassay
+  # From two up, a service gets a PodDisruptionBudget.
+  replicas: 1
+  autoscaling: {enabled: false, maxReplicas: 6, cpuPercent: 70}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  env: {}
+  envFrom: []
+  podAnnotations: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  volumes: []
+  volumeMounts: []
+
+# Each takes the fields of serviceDefaults.
+services:
+  edge: {}
+  orchestrator: {}
+  evidence: {}
+  operator: {}
+
+# The fields of an Engine's spec: see `kubectl explain engine.spec`.
+engineDefaults:
+  image: runassay
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
+# One Engine each, named for the pool that its kind asks for. `enabled: false` leaves one out.
+engines: {}
+
+# Each toolchain gives two Engines: verify-NAME runs tests, sealed; prepare-NAME fetches and sets up.
+toolchainDefaults:
+  # Of the sandbox, where the project's code runs.
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 4Gi}
+  env: {}
+  verify: {minPods: 0, maxPods: 8}
+  prepare: {minPods: 0, maxPods: 4}
+
+toolchains:
+  node:
+    image: docker.io/library/node:24
+    verify: {minPods: 2}
+  python:
+    image: runassay-python
+  go:
+    image: docker.io/library/golang:1
+  rust:
+    image: docker.io/library/rust:1
+
+postgres:
+  image: docker.io/pgvector/pgvector:pg18
+  storage: 20Gi
+  storageClassName: ""
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  nodeSelector: {}
+  tolerations: []
+  # With a url, no Postgres is installed. The server needs the pgvector extension.
+  external:
+    url: "" # postgres://USER@HOST:5432/DATABASE?sslmode=verify-full
+    passwordSecret: "" # with the key `password`
+    caConfigMap: "" # with the key `ca.crt`, for a server that a private authority vouches for
+
+nats:
+  image: docker.io/library/nats:2-alpine
+  resources:
+    requests: {cpu: 20m, memory: 32Mi}
+    limits: {memory: 256Mi}
+  nodeSelector: {}
+  tolerations: []
+  # With a url, no NATS is installed. The server needs JetStream.
+  external:
+    url: ""
+    tokenSecret: "" # with the key `token`
+
+artifacts:
+  # Artifacts and uploads that were last stored this long ago are deleted. Runs and receipts stay. 0 keeps them.
+  retentionDays: 0
+  # With a bucket, new artifacts go there instead of into the database.
+  s3:
+    bucket: ""
+    prefix: ""
+    region: us-east-1
+    endpoint: "" # for a server other than Amazon's
+    credentialsSecret: "" # with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; leave it out for pod identity
+
+keys:
+  # Otherwise a hook makes the Secret RELEASE-keys, once. It outlives the release.
+  existingSecret: ""
+  # Raise a key's number to replace it.
+  versions: {signing-key.pem: 1, session-key: 1}
+
+mesh:
+  # Raise it to replace the authority behind the services' certificates.
+  authorityVersion: 1
+  # How long each of a rotation's three steps is given to reach every pod.
+  overlapSeconds: 3600
+  renewSchedule: "17 3 * * *"
+  certManager:
+    # With a name, cert-manager issues the certificates. Use an authority that issues for nothing else.
+    issuerRef: {}
+
+rbac:
+  # false installs nothing outside namespaces. An administrator then applies crds/ before each install and upgrade.
+  clusterScoped: true
+
+networkPolicy:
+  enabled: true
+  dns:
+    - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}
+  # As policies see it, which is after Service translation. No cidrs means any address.
+  apiServer: {cidrs: [], ports: [443, 6443]}
+  # Who may call the edge, and read metrics. Empty means any pod or address.
+  edgeFrom: []
+  metricsFrom: []
+  # Egress rules for private git hosts, registries and model servers. Sealed pods never get them.
+  privateEgress: []
+
+telemetry:
+  logLevel: info
+  # OTLP over HTTP, such as http://collector.monitoring:4318.
+  otlpEndpoint: ""
+
+monitoring:
+  serviceMonitor: {enabled: false, labels: {}, interval: 30s}
+  alerts: {enabled: false, labels: {}}
+  dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}

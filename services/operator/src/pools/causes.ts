@@ -1,0 +1,98 @@
+import type { V1ContainerStatus, V1PodSpec } from "@kubernetes/client-node";
+import type { KubeError } from "../kube/client.ts";
+import type { KubeObject } from "../kube/objects.ts";
+
+export interface Pod extends KubeObject {
+  spec: V1PodSpec;
+  status?: {
+    phase?: string;
+    reason?: string;
+    message?: string;
+    conditions?: { type: string; status: string; reason?: string; message?: string }[];
+    containerStatuses?: V1ContainerStatus[];
+  };
+}
+
+/** A finding's code and message. */
+export interface Cause {
+  code: string;
+  message: string;
+}
+
+/** Why a pod is gone. If `final`, another attempt would end the same way. */
+export interface Loss extends Cause {
+  final: boolean;
+}
+
+/** Why a pod does not start, and which of its Engine's periods of grace it gets. */
+export interface Obstacle extends Cause {
+  grace: "none" | "start" | "schedule";
+}
+
+export function containerOf(pod: Pod, name: "agent" | "sandbox"): V1ContainerStatus | undefined {
+  return pod.status?.containerStatuses?.find((container) => container.name === name);
+}
+
+export function deleted(name: string): Loss {
+  return { code: "POD_DELETED", message: `The pod ${name} was deleted.`, final: false };
+}
+
+/** Why the pod can do no more work, if so. Exit code 137 alone proves nothing, so the order matters. */
+export function lossOf(pod: Pod): Loss | undefined {
+  const { name, deletionTimestamp } = pod.metadata;
+  const { phase, reason, message = "", conditions = [] } = pod.status ?? {};
+  const ended = containerOf(pod, "agent")?.state?.terminated;
+  const disruption = conditions.find(({ type, status }) => type === "DisruptionTarget" && status === "True");
+  if (reason === "DeadlineExceeded") {
+    return { code: "POD_DEADLINE_EXCEEDED", message: `The pod ${name} passed its deadline.`, final: true };
+  }
+  if (reason === "Evicted" && /exceeds the (total )?limit|exceeded its local/.test(message)) {
+    return { code: "OUT_OF_STORAGE", message: `${message.trim()} Raise the Engine's scratchSize.`, final: true };
+  }
+  if (reason === "Evicted" || disruption) {
+    const why = message || disruption?.message;
+    return { code: "POD_EVICTED", message: `The pod ${name} was evicted: ${why}`, final: false };
+  }
+  if (ended?.reason === "OOMKilled") {
+    const limit = pod.spec.containers.find((container) => container.name === "agent")?.resources?.limits?.memory;
+    const remedy = `Its limit was ${limit ?? "the node's memory"}: raise the Engine's resources.limits.memory.`;
+    return { code: "OUT_OF_MEMORY", message: `The pod ${name} ran out of memory. ${remedy}`, final: true };
+  }
+  if (deletionTimestamp) return deleted(name);
+  if (ended?.exitCode === 0) return { code: "POD_ENDED", message: `The pod ${name} ended.`, final: false };
+  if (ended) {
+    const why = `${ended.exitCode}. ${ended.message?.slice(-500) ?? ""}`.trim();
+    return { code: "ENGINE_CRASHED", message: `The engine in ${name} exited with status ${why}`, final: false };
+  }
+  if (phase !== "Failed") return undefined;
+  return { code: "POD_FAILED", message: `The pod ${name} failed: ${reason} ${message}`, final: false };
+}
+
+/** What keeps the pod from starting, if anything is known to. */
+export function obstacleOf({ status }: Pod): Obstacle | undefined {
+  for (const { image, state } of status?.containerStatuses ?? []) {
+    const { reason = "", message = "" } = state?.waiting ?? {};
+    if (/^(ErrImage|ImagePullBackOff|InvalidImageName|RegistryUnavailable)/.test(reason)) {
+      const grace = reason === "InvalidImageName" ? "none" : "start";
+      return { code: "IMAGE_PULL_FAILED", message: `The image ${image} cannot be pulled: ${message}`, grace };
+    }
+    if (reason.startsWith("CreateContainer")) {
+      return { code: "CONTAINER_CONFIG_ERROR", message: `A container cannot be made: ${message}`, grace: "start" };
+    }
+  }
+  const unscheduled = status?.conditions?.find(({ reason }) => reason === "Unschedulable");
+  return unscheduled && { code: "UNSCHEDULABLE", message: `No node fits: ${unscheduled.message}`, grace: "schedule" };
+}
+
+/** For a pod that stays pending without a word in its status, as with a volume that does not mount. */
+export function silentObstacle(name: string): Obstacle {
+  const message = `The pod ${name} has not started. See why with: kubectl describe pod ${name}`;
+  return { code: "POD_NOT_STARTED", message, grace: "schedule" };
+}
+
+/** Why the API server would not create a pod. */
+export function refusalOf({ status, message }: KubeError): Obstacle {
+  if (message.includes("exceeded quota")) return { code: "QUOTA_EXCEEDED", message, grace: "schedule" };
+  const lasting = status !== 403 || /PodSecurity|RuntimeClass/.test(message);
+  return { code: "POD_REFUSED", message, grace: lasting ? "none" : "start" };
+}

@@ -1,0 +1,35 @@
+import type { EngineSpec } from "../resources/engine.ts";
+
+export interface PodView {
+  name: string;
+  /**
+   * `starting`, `warm` and `busy` pods are of the current template. A `leaving` pod takes no more runs
+   * but still takes up room. An `outdated` one has yet to be told.
+   */
+  state: "starting" | "warm" | "busy" | "outdated" | "leaving";
+}
+
+export interface Plan {
+  desired: number;
+  create: number;
+  /** Pods above the need, those still starting first. */
+  surplus: string[];
+}
+
+type Sizing = Pick<EngineSpec, "singleUse" | "concurrency" | "minPods" | "maxPods">;
+
+/** Sizes a pool. `pods` must include those whose creation was asked for and not yet seen. */
+export function planPool(spec: Sizing, queued: number, pods: PodView[]): Plan {
+  const named = (state: PodView["state"]): string[] =>
+    pods.filter((pod) => pod.state === state).map(({ name }) => name);
+  const busy = named("busy").length;
+  const free = [...named("starting"), ...named("warm")];
+  const needed = busy + Math.ceil(queued / spec.concurrency);
+  const desired = Math.min(spec.singleUse ? needed + spec.minPods : Math.max(needed, spec.minPods), spec.maxPods);
+  const missing = desired - busy - free.length;
+  return {
+    desired,
+    create: Math.max(0, Math.min(missing, spec.maxPods - pods.length)),
+    surplus: free.slice(0, Math.max(0, -missing)),
+  };
+}

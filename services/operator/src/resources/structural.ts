@@ -1,0 +1,39 @@
+import * as z from "zod";
+
+type Json = z.core.JSONSchema.JSONSchema;
+
+/** The keywords that a CRD takes as they are. */
+const plain = new Set(
+  `type description default enum format nullable required minimum maximum exclusiveMinimum exclusiveMaximum
+   minLength maxLength minItems maxItems minProperties maxProperties`.split(/\s+/),
+);
+
+/** Look-around, back-references and \u escapes, which Go's regular expressions lack. */
+const beyondGo = /\(\?<?[=!]|\\[1-9ku]/;
+
+function structural(node: Json | boolean): Json {
+  // Unions, tuples and `unknown` have no structural form. The orchestrator still checks them, on admission.
+  const open = { "x-kubernetes-preserve-unknown-fields": true };
+  if (typeof node === "boolean") return open;
+  const { type, description, properties, additionalProperties, items = true, pattern } = node;
+  if (typeof type !== "string" || Array.isArray(items) || node.anyOf || node.oneOf || node.allOf) {
+    return { description, ...open };
+  }
+  const result: Json = Object.fromEntries(
+    Object.entries(node).filter(([key]) => plain.has(key) || key.startsWith("x-kubernetes-")),
+  );
+  if (pattern && !beyondGo.test(pattern)) result.pattern = pattern;
+  if (type === "array") return { ...result, items: structural(items) };
+  if (type !== "object") return result;
+  if (properties) {
+    result.properties = Object.fromEntries(Object.entries(properties).map(([key, inner]) => [key, structural(inner)]));
+  }
+  if (!additionalProperties) return result;
+  if (properties || Object.keys(additionalProperties).length === 0) return { ...result, ...open };
+  return { ...result, additionalProperties: structural(additionalProperties) };
+}
+
+/** A zod schema as Kubernetes takes it in a CRD. It accepts all that the zod schema does. */
+export function toStructural(schema: z.ZodType): Json {
+  return structural(z.toJSONSchema(schema, { target: "openapi-3.0", io: "input", unrepresentable: "any" }));
+}

@@ -1,0 +1,33 @@
+# The test cluster, and a release of the chart on it. Several can stand side by side:
+#   make cluster-up NAMESPACE=mine HELM_FLAGS='--set toolchains.node.verify.minPods=0'
+RELEASE ?= runassay
+NAMESPACE ?= runassay
+PUBLIC_URL ?= https://$(if $(filter runassay,$(NAMESPACE)),,$(NAMESPACE).)runassay.test
+STAND_INS ?= postgres nats python go rust
+# By default the tag follows the images' content, so that a change, and only a change, restarts pods.
+cluster-up: TAG ?= $(shell find package*.json bin deploy services/cli/dist services/*/assets -type f -not -name '*.yaml' \
+  | sort | xargs sha256sum | sha256sum | sed 's/^\(.\{12\}\).*/dev-\1/')
+IN_CLUSTER = test/cluster/test-cluster exec
+
+.PHONY: cluster-up test-cluster cluster-down
+
+cluster-up: build
+	test/cluster/test-cluster up
+	test/cluster/test-image stand-in $(STAND_INS)
+	set -e; for image in $(IMAGES); do \
+	  test/cluster/test-image build $$image:$(TAG) --quiet --file $(CONTAINERFILE) \
+	    --build-arg RUNASSAY=localhost/runassay:$(TAG) --build-arg PYTHON=localhost/python:dev .; \
+	done
+	$(IN_CLUSTER) sh -c 'kubectl create namespace $(NAMESPACE) --dry-run=client -o yaml | kubectl apply -f -'
+	$(IN_CLUSTER) kubectl label namespace $(NAMESPACE) pod-security.kubernetes.io/enforce=restricted
+	$(IN_CLUSTER) helm upgrade --install $(RELEASE) charts/runassay --namespace $(NAMESPACE) --wait --force-conflicts \
+	  --values test/cluster/values.yaml --set-string image.tag=$(TAG),publicUrl=$(PUBLIC_URL) $(HELM_FLAGS)
+	$(if $(filter runassay,$(NAMESPACE)),$(IN_CLUSTER) kubectl config set-context --current --namespace runassay)
+	@echo 'For kubectl and helm in this shell: eval "$$(test/cluster/test-cluster env)"'
+
+test-cluster: cluster-up
+	@scripts/tools.sh openssl
+	RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER) vitest run --project cluster $(TESTS)
+
+cluster-down:
+	test/cluster/test-cluster down
