@@ -1,0 +1,32 @@
+import { sql } from "kysely";
+import { expect, it } from "vitest";
+import { log } from "../../../test/support/columns.ts";
+import { freePort } from "../../../test/support/processes.ts";
+import { startNats, startPostgres } from "../../../test/support/servers.ts";
+import { openNatsBus } from "../src/bus/nats.ts";
+import { openPostgres } from "../src/db/postgres.ts";
+
+it("announces across processes once NATS comes, and again after it returns without its data", async () => {
+  const port = await freePort();
+  await using sender = openNatsBus({ url: `nats://127.0.0.1:${port}`, log });
+  await using receiver = openNatsBus({ url: `nats://127.0.0.1:${port}`, log });
+  let heard = 0;
+  using _subscription = receiver.subscribe("t", (sequence) => (heard = sequence));
+  for (const life of [1, 2]) {
+    await using _nats = await startNats(port);
+    await expect.poll(() => (sender.publish("t", life), heard)).toBe(life);
+  }
+});
+
+it("queries again after Postgres crashes with a connection idle and another in a transaction", async () => {
+  await using postgres = await startPostgres();
+  await using database = await openPostgres(await postgres.newDatabase(), log);
+  const ask = async () => (await sql`select 1 as one`.execute(database.kysely)).rows;
+  const interrupted = database.kysely.transaction().execute(async (tx) => {
+    await ask();
+    await postgres.restart();
+    await sql`select 1`.execute(tx);
+  });
+  await expect(interrupted).rejects.toThrow(/connection/i);
+  await expect.poll(ask).toEqual([{ one: 1 }]);
+});
