@@ -24,7 +24,7 @@ lint: node_modules/.installed
 	tsc
 	oxlint --type-aware --deny-warnings
 	oxfmt --check
-	knip
+	knip --no-config-hints
 
 build: node_modules/.installed
 	@node scripts/build.mjs

@@ -1,3 +1,3 @@
 export { engines } from "./engines.ts";
 export { workPool } from "./worker/pool-loop.ts";
-export type { Engines, Station } from "./worker/station.ts";
+export type { Engines } from "./worker/station.ts";

@@ -80,11 +80,12 @@ export async function* checkedArchive(archive: AsyncIterable<Uint8Array>): Async
     let bytes = 0;
     for await (const chunk of archive) {
       if ((bytes += chunk.length) > limits.archiveBytes) throw tooLarge(`is over ${formatBytes(limits.archiveBytes)}`);
-      // zlib never calls back for a chunk that it fails on.
+      // zlib never calls back for a chunk that it fails on. It also closes early on padding after the data.
       await new Promise((resolve) => {
         gunzip.once("close", resolve).write(chunk, () => resolve(gunzip.off("close", resolve)));
       });
-      if (gunzip.destroyed) break;
+      if (gunzip.destroyed) await inspected;
+      if (problem) throw problem;
       yield chunk;
     }
     gunzip.end();

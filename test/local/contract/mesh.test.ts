@@ -6,8 +6,9 @@ import { useColumn } from "./services.ts";
 
 const step =
   (text: string): Migration =>
-  async (db) =>
-    void (await sql.raw(text).execute(db));
+  async (db) => {
+    await sql.raw(text).execute(db);
+  };
 const first = step("create table notes (body text)");
 const second = step("alter table notes add column author text");
 

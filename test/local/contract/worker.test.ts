@@ -91,7 +91,13 @@ describe.each(columns)("an engine's job on $name", ({ open }) => {
 
   it.each([
     { thrown: new RunassayError("INVALID_INPUT", "Say it."), finding: { code: "INVALID_INPUT", message: "Say it." } },
-    { thrown: new Error("secret"), finding: { code: "ENGINE_ERROR", message: expect.not.stringContaining("secret") } },
+    {
+      thrown: new Error("secret"),
+      finding: {
+        code: "ENGINE_ERROR",
+        message: "The engine failed through a fault of runassay's. Its log has the cause.",
+      },
+    },
   ])("fails the run with $finding.code when it throws", async ({ thrown, finding }) => {
     await using services = await openServices(column());
     services.staff(() => Promise.reject(thrown));
