@@ -1,9 +1,11 @@
 import { randomInt } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { folderWith, git, repositoryWith, writeTree } from "../support/checkouts.ts";
-import { createKey, runassay, startCli, startServer } from "../support/cli.ts";
-import { processesWith } from "../support/processes.ts";
+import { bin, cliEnv, createKey, runassay, startCli, startServer } from "../support/cli.ts";
+import { repository } from "../support/folders.ts";
+import { processesWith, start } from "../support/processes.ts";
 
 const test = (name, check) =>
   `require("node:test")(${JSON.stringify(name)}, () => require("node:assert").ok(${check}));\n`;
@@ -92,6 +94,22 @@ it("uploads the base to a server, whose receipt names the same tree", async () =
   const run = (await runassay(["verify", "--json", ...nodeTest], options)).json();
   expect(await checkedReceipt(run.id, options, "--base", "HEAD")).toMatchObject({ valid: true, verdict: "PASSED" });
   expect(await runassay(["verify", "--no-sandbox", ...nodeTest], options)).toMatchObject({ status: 2 });
+});
+
+it("holds an agent back with the manual's stop hook, once, and only for a change", async () => {
+  const options = checkout();
+  const [, hook] = /```sh\n(#!.*?)```/s.exec(readFileSync(join(repository, "docs/verify.md"), "utf8"))!;
+  const programs = folderWith({ hook, runassay: `->${bin}` });
+  writeTree(options.cwd, { "package.json": '{"scripts": {"test": "node --test"}}' });
+  git(options.cwd, "add", "package.json");
+  git(options.cwd, "commit", "-m", "Add a test script");
+  const env = cliEnv({ ...options, env: { PATH: `${programs}:${process.env.PATH}` } });
+  const stop = (again) =>
+    start("hook", [], { cwd: options.cwd, env, input: JSON.stringify({ stop_hook_active: again }) }).ended;
+  expect(await stop(false)).toMatchObject({ status: 2, stderr: expect.stringContaining("TEST_STILL_FAILS: is 3") });
+  expect(await stop(true)).toMatchObject({ status: 0, stderr: "" });
+  git(options.cwd, "checkout", "n.js");
+  expect(await stop(false)).toMatchObject({ status: 0, stderr: "" });
 });
 
 it("ends the tests' processes on Ctrl-C", async () => {

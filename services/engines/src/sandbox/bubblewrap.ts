@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, statfsSync, symlinkSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, statfsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command, Ending } from "./command.ts";
+import { keyringFilter } from "./keyrings.ts";
 import type { Mount } from "./mounts.ts";
 import { excessOf, killProcess, processFolders } from "./processes.ts";
 import { statusOf, supervise } from "./supervise.ts";
@@ -95,18 +96,21 @@ export function runInBubblewrap(command: Command, fence: Fence, folder: string):
       ["--unshare-all", "--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL", "--hostname", "sandbox"],
       fence.network ? ["--share-net"] : [],
       ["--die-with-parent", "--new-session", "--as-pid-1", "--info-fd", "4", "--proc", "/proc", "--dev", "/dev"],
-      [...options, "--remount-ro", "/", "--chdir", "/", "/bin/sh", "-c", first],
+      [...options, "--seccomp", "5", "--remount-ro", "/", "--chdir", "/", "/bin/sh", "-c", first],
     ].flat();
     const mounter = [
       ["--dev-bind", "/", "/", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--die-with-parent"],
       ["--chdir", folder, "/bin/sh", "-c", [...outer, 'exec "$@"'].join(" && "), "sh", program],
     ].flat();
+    writeFileSync(join(folder, "filter"), keyringFilter());
+    const filter = openSync(join(folder, "filter"), "r");
     // No variable is passed, as the command could read it from the first process.
     const child = spawn(program, outer.length > 0 ? [...mounter, ...inner] : inner, {
-      stdio: ["ignore", ...descriptors, "pipe"],
+      stdio: ["ignore", ...descriptors, "pipe", filter],
       env: {},
       detached: true,
     });
+    closeSync(filter);
     let info = "";
     let [over, doomed] = [false, false];
     const firstPid = (): number | undefined =>

@@ -36,6 +36,13 @@ describe("bubblewrap", () => {
     expect((await shell(await new Tenant().open({}), ["node", "-e", script])).stdout).toBe("ECONNREFUSED lo\n");
   });
 
+  it("has no keyring", async () => {
+    // KEYCTL_GET_KEYRING_ID of the process's own keyring.
+    const script = `import ctypes, errno; ctypes.CDLL(None, use_errno=True).syscall(${process.arch === "arm64" ? 219 : 250}, 0, -2, 0)
+print(errno.errorcode[ctypes.get_errno()])`;
+    expect((await shell(await new Tenant().open({}), ["python3", "-c", script])).stdout).toBe("ENOSYS\n");
+  });
+
   it("finds toolchains under the home, read-only and without their passwords", async () => {
     const python = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
     const home = folderWith({
