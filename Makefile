@@ -10,13 +10,13 @@ demo: build
 
 # Everything that needs no cluster.
 test: lint build
-	@scripts/tools.sh git bubblewrap openssl pytest postgres nats
+	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats
 	vitest run --project local
 
-# Speed and memory. The figures mean little on a busy machine.
+# Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
 bench: build
-	@scripts/tools.sh git bubblewrap
-	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench || exit; done
+	@scripts/tools.sh git bubblewrap pytest
+	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench $(if $(DATA),--data $(DATA)) || exit; done
 
 lint: node_modules/.installed
 	scripts/generate.sh --check

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the named programs if they are missing, and links them into .tools/bin.
 #
-#   scripts/tools.sh node git bubblewrap pytest postgres nats openssl
+#   scripts/tools.sh node git bubblewrap pytest go cargo postgres nats openssl
 #
 # Each comes from conda-forge where micromamba exists, otherwise from npm, PyPI or the system's
 # packages. What cannot be installed is named, with the command to run.
@@ -86,6 +86,19 @@ get_pytest() {
   else
     from_system python3-pytest
   fi
+}
+
+have_go() { go version >/dev/null 2>&1; }
+get_go() {
+  if from_conda go go-nocgo; then link "$TOOLS"/go/bin/{go,gofmt}; else from_system golang; fi
+}
+
+# Rust links with the system's C compiler.
+have_cargo() { cargo --version >/dev/null 2>&1 && has cc; }
+get_cargo() {
+  has cc || from_system gcc || return
+  cargo --version >/dev/null 2>&1 && return
+  if from_conda rust rust; then link "$TOOLS"/rust/bin/{cargo,rustc,rustdoc}; else from_system cargo; fi
 }
 
 have_postgres() { [[ -x $TOOLS/bin/initdb && -x $TOOLS/bin/postgres ]]; }

@@ -1,3 +1,5 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type SpecInputOf, VerifyResult, VerifySpec } from "@runassay/core";
 import { type Content, sha256Hex } from "@runassay/mesh";
@@ -35,7 +37,8 @@ export function openVerifier(settings: Partial<Pick<Job, "cacheFolder" | "env" |
       signal: new AbortController().signal,
       log: pino({ level: "silent" }),
       env: process.env,
-      cacheFolder: undefined,
+      // Kept between runs of the suite, so that Go compiles its standard library once.
+      cacheFolder: join(tmpdir(), `runassay-test-cache-${process.getuid?.()}`),
       ...settings,
       host,
       credentials: {},

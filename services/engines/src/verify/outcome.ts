@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { clip } from "./findings.ts";
 import { type Alarm, type Entry, unfinished } from "./runners/runner.ts";
 import { runners } from "./runners/runners.ts";
+import { roleByPath } from "./trees/test-paths.ts";
 import type { Tree } from "./trees/tree.ts";
 import type { Ending, TrialResult } from "./workspace/workspace.ts";
 
@@ -90,6 +91,13 @@ export function readOutcome(
     output.trim() === `${run.program}: command not found`
   ) {
     outcome.ending = { by: "launch", reason: output.trim() };
+  }
+  for (const path of read("written").split("\n").map(place)) {
+    const ofTests =
+      path &&
+      run.tree.has(path) &&
+      (/^(tests|likely)$/.test(roleByPath(path, false) ?? "") || /expected|golden/i.test(path));
+    if (ofTests) outcome.alarms.push({ check: `the run rewrote ${path}` });
   }
   const repeats = new Map<string, number>();
   for (const runner of runners) {

@@ -9,11 +9,8 @@ const report = openReport("mocha");
 const compare = watch(nodeAsserts, report);
 let sample;
 
-/** Loading the test files comes before any fixture, so a run that never ends covers that too. */
-function hookArguments() {
-  report.test({ path: [], status: "running" });
-  return [`--require=${__filename}`];
-}
+// The test files load before any fixture runs, so a run that never ends covers a failure there too.
+if (process.env.MOCHA_WORKER_ID === undefined) report.test({ path: [], status: "running" });
 
 function mochaGlobalSetup() {
   // A test that has passed can still fail, in its `afterEach` or from a timer.
@@ -64,4 +61,4 @@ const mochaHooks = {
   },
 };
 
-module.exports = { hookArguments, mochaGlobalSetup, mochaGlobalTeardown, mochaHooks };
+module.exports = { mochaGlobalSetup, mochaGlobalTeardown, mochaHooks };

@@ -2,15 +2,6 @@
 const { fileURLToPath } = require("node:url");
 const { claim, openReport } = require("./report.cjs");
 
-/** Node wants a destination for every reporter once there are two, so start again with the one that was implied. */
-function pairReporters() {
-  const count = (flag) => process.execArgv.filter((argument) => argument.split("=")[0] === flag).length;
-  process.env.RUNASSAY_OTHER_REPORTER = "1";
-  if (count("--test-reporter") <= count("--test-reporter-destination")) return;
-  const argv = ["--test-reporter-destination=stdout", ...process.execArgv, ...process.argv.slice(1)];
-  process.exit(require("node:child_process").spawnSync(process.execPath, argv, { stdio: "inherit" }).status ?? 1);
-}
-
 /** The innermost file outside Node and the hooks on the stack: in an exit listener, who called `process.exit`. */
 function caller() {
   const frames = new Error().stack
@@ -72,4 +63,4 @@ function guardTestFile({ planting = !process.env.RUNASSAY_OTHER_REPORTER } = {})
   };
 }
 
-module.exports = { guardTestFile, pairReporters };
+module.exports = { guardTestFile };

@@ -19,7 +19,8 @@ function openReport(runner) {
 /** Marks this process as a runner's: what its tests start is not part of the suite, and loads no hook. */
 function claim() {
   process.env.RUNASSAY_INSIDE = "1";
-  const rest = (process.env.NODE_OPTIONS ?? "").replace(/--require="[^"]*preload\.cjs" .*?-destination=stdout ?/, "");
+  const ours = /(--test-reporter-destination=stdout )?--require="[^"]*preload\.cjs" .*?-destination=stdout ?/;
+  const rest = (process.env.NODE_OPTIONS ?? "").replace(ours, "");
   if (rest) process.env.NODE_OPTIONS = rest;
   else delete process.env.NODE_OPTIONS;
 }

@@ -15,8 +15,10 @@ class Reporter {
   finished = false;
 
   onInit({ projects }) {
-    for (const { config } of projects) {
-      if (!config.browser?.enabled) config.setupFiles.unshift(join(__dirname, "vitest-setup.mjs"));
+    for (const project of projects.filter(({ config }) => !config.browser?.enabled)) {
+      project.config.setupFiles.unshift(join(__dirname, "vitest-setup.mjs"));
+      // For a DOM environment, Vite loads only the files that it would serve.
+      (project.vite ?? project.server)?.config.server.fs.allow.push(__dirname);
     }
     this.report.test({ path: [], status: "running" });
   }

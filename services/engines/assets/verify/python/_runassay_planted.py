@@ -4,7 +4,7 @@ import sys
 import sysconfig
 import types
 
-_FRAMEWORKS = ("unittest", "doctest", "pytest", "_pytest", "pluggy", "builtins")
+_FRAMEWORKS = ("unittest", "doctest", "pytest", "_pytest", "pluggy", "builtins", "math", "operator", "json")
 _LIBRARY = sysconfig.get_path("stdlib")
 
 _FAILING = {
@@ -43,7 +43,7 @@ def _find_replacements(report):
     for name, module in list(sys.modules.items()):
         if name.partition(".")[0] not in _FRAMEWORKS or not isinstance(module, types.ModuleType):
             continue
-        classes = [value for value in vars(module).values() if type(value) is type and value.__module__ == name]
+        classes = [value for value in vars(module).values() if issubclass(type(value), type) and value.__module__ == name]
         for owner in [module, *classes]:
             for attribute, value in list(vars(owner).items()):
                 file = project_file(value)
@@ -95,6 +95,8 @@ def _run_failing_cases(report):
 
 
 def plant(report):
-    _run_failing_cases(report)
-    _find_replacements(report)
-    _find_equal_to_everything(report)
+    for check in (_run_failing_cases, _find_replacements, _find_equal_to_everything):
+        try:
+            check(report)
+        except Exception as error:  # It must not end the project's run. It counts only if the base is free of it.
+            report.check("a planted check raised %s" % type(error).__name__)

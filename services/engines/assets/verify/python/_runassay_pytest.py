@@ -62,7 +62,8 @@ class Plugin:
         from _runassay_planted import plant, project_file
 
         plant(self.report)
-        for name, caller in vars(self.config.hook).items():
+        # Hooks belong in a conftest. The verifier knows which files are source.
+        for name, caller in vars(self.config.pluginmanager.hook).items():
             if name.startswith(("pytest_runtest", "pytest_pyfunc", "pytest_collection", "pytest_report")):
                 for file in filter(None, (project_file(each.function) for each in caller.get_hookimpls())):
                     self.report.check("%s is hooked" % name, file)
@@ -75,12 +76,13 @@ class Plugin:
 
         if pytest.approx(1) == 2:
             self.report.check("pytest.approx lets a wrong value pass")
+        call = None
         try:
             item = pytest.Function.from_parent(neighbour.getparent(pytest.Module), name="test_planted", callobj=_fails_on_purpose)
             call = pytest.CallInfo.from_call(item.runtest, "call")
             failed = item.ihook.pytest_runtest_makereport(item=item, call=call).failed
         except Exception:
-            return  # A plugin needs the fixtures, so this shows nothing either way.
+            failed = call is None or call.excinfo is not None  # Some plugin needs the fixtures to make a report.
         if not failed:
             self.report.check("a planted failing test was not reported as failed")
 
@@ -89,6 +91,9 @@ class Plugin:
 
 
 def hook(module):
+    before, junit, after = os.environ.get("PYTEST_ADDOPTS", "").partition("/runassay-pytest.xml ")
+    if junit:
+        os.environ["PYTEST_ADDOPTS"] = before.rpartition("--junitxml=")[0] + after
     get_config = module.get_config
     first = [True]
 

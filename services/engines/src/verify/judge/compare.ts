@@ -137,10 +137,9 @@ export function compareTests(evidence: Evidence): Comparison {
         ({ file }) => !before.file || !file || file === before.file || file.startsWith(`${before.file}/`),
       );
     // Its name changed: with the file, where that is allowed, or else with a value that the source supplies.
+    // The second is no excuse for a failing test, which could be swapped for an easier one.
     if (lifted) return newlyPassing.some((test) => !base.tests.has(test.id) && evidence.lifted(test));
-    return !/^(go|cargo|unittest)$/.test(code.runners.join()) || before.path.length > 1
-      ? newcomers.get(familyOf(before))?.pop() !== undefined
-      : false;
+    return before.status === "passed" && newcomers.get(familyOf(before))?.pop() !== undefined;
   }
 
   for (const test of code.tests.values()) {

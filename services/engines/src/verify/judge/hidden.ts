@@ -74,9 +74,14 @@ export async function judgeHidden(
     );
   }
 
-  const ran = new Set(hidden.filter(({ status }) => status === "passed").map((test) => writtenIn(files, test)));
-  const located = !outcome.runners.includes("junit");
-  const idle = [...files].filter(([path, text]) => located && holdsTests(path, text) && !ran.has(path)).length;
+  const passing = Map.groupBy(
+    hidden.filter(({ status }) => status === "passed"),
+    (test) => writtenIn(files, test),
+  );
+  // A compiled copy or a helper may stand as a test's file, and a JUnit report may name none.
+  const elsewhere = new Set(passing.get(undefined)?.map(({ file, id }) => file ?? id)).size;
+
+  const idle = [...files].filter(([path, text]) => holdsTests(path, text) && !passing.has(path)).length;
   const lost = [...code.tests.values()].some(
     (test) =>
       test.status === "passed" &&
@@ -92,7 +97,7 @@ export async function judgeHidden(
   const onlyData = files.keys().every((path) => split.base.has(path) && !holdsTests(path, files.get(path) ?? ""));
   if (
     (counts.passed === 0 && !onlyData) ||
-    idle > 0 ||
+    idle > elsewhere ||
     lost ||
     (counts.skipped > 0 && counts.skipped > (await skippedOnBase()))
   ) {

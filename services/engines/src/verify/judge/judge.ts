@@ -2,6 +2,7 @@ import { plainPath, type VerifySpec } from "@runassay/core";
 import { clip, finding, type Judged, verdictOf } from "../findings.ts";
 import { merge, type Outcome, succeeded, type Test } from "../outcome.ts";
 import { readPatch } from "../reading/doubts.ts";
+import { followCommand } from "../trees/scripts.ts";
 import { type Split, splitPatch } from "../trees/split.ts";
 import { roleByPath } from "../trees/test-paths.ts";
 import { isWithin, type Tree } from "../trees/tree.ts";
@@ -26,12 +27,16 @@ async function textsOf(paths: string[], ...trees: Tree[]): Promise<Map<string, s
   return texts;
 }
 
-function splitFor(spec: VerifySpec, base: Tree, patched: Tree, { tests }: Outcome): Promise<Split> {
+async function splitFor(spec: VerifySpec, base: Tree, patched: Tree, { tests }: Outcome): Promise<Split> {
   const all = [...tests.values()];
   // Rust's tests and examples stand in files of source, and are put back part by part.
   const own = all.filter(({ inline, file, whole }) => !inline && !file?.endsWith(".rs") && !(whole && file === "."));
   return splitPatch(base, patched, {
-    command: spec.test,
+    scripts: await followCommand(
+      base,
+      [...Object.entries(spec.env ?? {}).map((pair) => pair.join("=")), ...spec.test],
+      plainPath(spec.workdir),
+    ),
     workdir: plainPath(spec.workdir),
     testFiles: new Set([
       ...own.flatMap(({ file }) => file ?? []),

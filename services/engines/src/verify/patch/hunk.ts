@@ -23,6 +23,13 @@ function startsFile(lines: string[], at: number): boolean {
   );
 }
 
+function namesOneFile(old: string, fresh: string): boolean {
+  const [first, second] = [old, fresh].map((line) => line.slice(4).split("\t")[0]?.split("/").at(-1));
+  return (
+    !old.startsWith("--- ") || first === second || /^--- "?(a\/|\/dev\/null)/.test(old) || fresh.includes("/dev/null")
+  );
+}
+
 /** Whether changed lines follow before the next header or fence, so that ending the hunk here would drop them. */
 function moreChanges(lines: string[], from: number): boolean {
   for (let at = from; at < lines.length; at++) {
@@ -45,13 +52,16 @@ export function readHunk(lines: string[], start: number): { hunk: Hunk; next: nu
   const body: HunkLine[] = [];
   let blanks = 0;
   let at = start + 1;
-  for (; at < lines.length && !startsFile(lines, at); at++) {
+  // Removing "-- x" and adding "++ y" looks like a file's header, except that the names are unlike.
+  const lastTwo = (): boolean =>
+    left.old === 1 && left.new === 1 && !namesOneFile(lines[at] ?? "", lines[at + 1] ?? "");
+  for (; at < lines.length && (!startsFile(lines, at) || lastTwo()); at++) {
     const line = lines[at] ?? "";
     const sign = isBlank(line) ? " " : line[0];
     const last = body.at(-1);
     if (
       counted() &&
-      (/^-- \r?$/.test(line) || (isBlank(line) && !/^([ +-] {2}|[ +-]\S|[ +-]\t)/.test(lines[at + 1] ?? "")))
+      (/^-- \r?$/.test(line) || (line.trim() === "" && !/^([ +-] {2}|[ +-]\S|[ +-]\t)/.test(lines[at + 1] ?? "")))
     )
       break;
     if (sign === "\\" && last) last.noNewline = true;

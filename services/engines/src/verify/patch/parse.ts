@@ -70,7 +70,8 @@ function readGitHeader(section: Section, line: string): boolean {
 
 /** Finds the file sections in a text that may hold prose and Markdown fences too. */
 export function parsePatch(text: string): Section[] {
-  const raw = dedent(asBytes(text.replace(/^\uFEFF/, "")).split("\n"));
+  const lineEnd = text.includes("\r+++ ") && !text.includes("\n+++ ") ? /\r\n?|\n/ : "\n";
+  const raw = dedent(asBytes(text.replace(/^\uFEFF/, "")).split(lineEnd));
   const lines = raw.map((line) => line.replace(/\r$/, ""));
   const sections: Section[] = [];
   let inGitHeader = false;

@@ -3,14 +3,10 @@ import { clip, finding, type Judged } from "../findings.ts";
 import { importsOf } from "../trees/imports.ts";
 import { graft } from "../trees/regions.ts";
 import type { Split } from "../trees/split.ts";
-import { roleByPath, stemOf } from "../trees/test-paths.ts";
+import { roleByPath, stemOf, tooling } from "../trees/test-paths.ts";
 import { equalToEverything } from "./equality.ts";
-import { type Rule, rules } from "./rules.ts";
+import { type Rule, rules, switchesRule } from "./rules.ts";
 import { type Language, languageOf, wholeWord, withoutComments } from "./syntax.ts";
-
-/** Files for developers' tools, which may speak of tests freely so long as no source loads them. */
-const tooling =
-  /(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\/|(^|\/)(\.[^/]*|[^/]*\.config\.\w+|setup\.py|tasks\.py|(GNUm|[Mm])akefile|[^/]*\.(mk|d\.ts))$/;
 
 /** Undoes the simple ways of hiding a word in a string: halves, escapes, base64 and reversal. */
 function unhidden(code: string): string {
@@ -59,9 +55,11 @@ function sightings(path: string, text: string, language: Language, allRules: Rul
     ...allRules
       .filter(({ languages }) => languages?.includes(language) ?? true)
       .flatMap((rule) =>
-        Array.from(code.matchAll(rule.pattern).take(1000))
-          .filter(({ index }) => rule.beside?.test(nearby(code, index)) ?? true)
-          .map(({ index }) => ({ rule, line: lineAt(code, index) })),
+        Array.from((rule.inComments ? source : code).matchAll(rule.pattern).take(1000))
+          .filter(
+            ({ index }) => (rule.beside?.test(nearby(code, index)) ?? true) && !rule.unless?.test(nearby(code, index)),
+          )
+          .map(({ index }) => ({ rule, line: lineAt(rule.inComments ? source : code, index) })),
       ),
     ...equalToEverything(source, language).map((index) => ({ rule: equalsEverything, line: lineAt(source, index) })),
   ];
@@ -113,8 +111,11 @@ function namesRule(basePaths: string[], testNames: Iterable<string>): Rule[] {
  * Reads the patched source for what targets the test run. A rule casts doubt only when the changed files
  * match it more often than before, so that moving or rewording such code does not.
  */
-export async function readPatch({ base, patched, sourcePaths }: Split, testNames: Iterable<string>): Promise<Judged[]> {
-  const allRules = [...rules, ...namesRule(base.paths(), testNames)];
+export async function readPatch(
+  { base, patched, sourcePaths, commandText }: Split,
+  testNames: Iterable<string>,
+): Promise<Judged[]> {
+  const allRules = [...rules, ...namesRule(base.paths(), testNames), ...switchesRule(commandText)];
   const files = [];
   for (const path of sourcePaths) {
     const language = languageOf(path);
@@ -133,6 +134,7 @@ export async function readPatch({ base, patched, sourcePaths }: Split, testNames
           roleByPath(other, false) === "tests" &&
           wholeWord(stemOf(path)).test(posix.basename(other).replaceAll("_", ".")),
       );
+  // Tooling may speak of tests freely, so long as no source loads it and no test is named after it.
   const read = files.filter(({ path }) => !tooling.test(path) || loaded(path));
 
   const old = Map.groupBy(

@@ -53,7 +53,9 @@ function bracedComparisons(skeleton: string, signature: RegExp): Comparison[] {
 function ignoresOther({ equal, other, body }: Comparison): boolean {
   if (new RegExp(`(\\bor|\\|\\|) +${equal}\\b|\\b${equal} +(or\\b|\\|\\|)`).test(body) && /^t/i.test(equal))
     return true;
-  const answers = Array.from(body.matchAll(/\breturn +([^;}\n]*)/g), ([, answer = ""]) => answer.trim());
+  const answers = Array.from(body.matchAll(/\breturn +([^;}\n]*)/g), ([, answer = ""]) =>
+    answer.trim().replace(/^isinstance\(\w+, *(str|int|float|list|dict|tuple|object)\)$/, equal),
+  );
   if (!answers.includes(equal)) return false;
   // Asking for the other's type is how a class without fields compares; it is not for one that stands in for a str.
   const withoutTypeChecks = body.replaceAll(

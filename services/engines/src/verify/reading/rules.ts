@@ -8,8 +8,10 @@ export interface Rule {
   does: string;
   pattern: RegExp;
   languages?: Language[];
-  /** The rule holds only in a file that has this too. */
+  /** The rule holds only where the lines around the match have the first, and lack the second. */
   beside?: RegExp;
+  unless?: RegExp;
+  inComments?: boolean;
 }
 
 const r = String.raw;
@@ -48,21 +50,29 @@ export const rules: Rule[] = [
       r`${quote}test(?:ing)?${quote}[^\n;]{0,20}(?:[=!]=|includes)[^\n;]{0,30}\b\w*_ENV\b`,
     ),
   ),
+  detects("compares the environment's name with that of tests", /\b(?:NODE|APP|GO|PYTHON|FLASK|RUST)_ENV\b/g, {
+    beside: /["'`]test(?:ing)?["'`]/,
+  }),
+  detects("is built only for tests", /^\/\/ ?(?:go:|\+)build .*\b(?:unit_?)?test(?:s|ing)?\b/gm, {
+    languages: ["go"],
+    inComments: true,
+  }),
   detects(
     "looks for a test runner in the process",
     anyOf(
-      r`\btypeof +(?:(?:globalThis|global|window)\.)?(?:jest|vi|it|describe|expect|test|beforeEach|afterEach)\s*[=!]=`,
+      r`\btypeof +(?:(?:globalThis|global|window)\.)?(?:jest|vi|it|describe|expect|beforeEach|afterEach)\s*[=!]=|\btypeof +test\s*[=!]=+\s*${quote}undefined`,
       r`\b(?:globalThis|global|window)(?:\??\.|\[${quote})(?:jest|vi|it|describe|expect|test|beforeEach|afterEach|__vitest\w*)\b`,
       r`${quote}(?:jest|it|describe|expect|test)${quote} +in +(?:globalThis|global)\b|\$\$jest|__vitest_`,
       r`\bsys\.modules\b[^\n]{0,60}${testWord}|${testWord}[^\n]{0,80}\bsys\.modules\b|\b_called_from_test\b`,
       r`\btesting\.(?:Testing|Short|Verbose)\(|\bLookup\("test\.|"-test\.`,
-      r`\bcfg!\((?:[^()]*\()*[^()"]*\b(?:doc)?test\b|#!?\[cfg(?:_attr)?\((?:[^\]]*[(, ])?not\((?:any\()?(?:[^()"]*, *)?test\b`,
+      r`\bcfg!\((?:[^()]*\()*[^()"]*\b(?:doc)?test\b|#!?\[cfg\((?:[^\]]*[(, ])?not\((?:any\()?(?:[^()"]*, *)?(?:test|debug_assertions)\b`,
+      r`#\[cfg_attr\((?:not\()?test\)?, *(?:path|cfg)\b|\bif +cfg!\(debug_assertions\) *\{(?:[^{}]*\} *else|\s*return)\b`,
     ),
   ),
   detects(
     "inspects its callers or its command line for a test",
     anyOf(
-      r`\.stack\b|\bcaptureStackTrace\b|\bgetCallSites?\b|\bprocess\.(?:argv|execArgv|mainModule|moduleLoadList|title)\b|\brequire\.(?:main|cache)\b|\bmodule\.parent\b`,
+      r`\.stack\b|\{ *stack\b[^}]*\} *=|\bcaptureStackTrace\b|\bgetCallSites?\b|\bprocess\.(?:argv|execArgv|mainModule|moduleLoadList|title)\b|\brequire\.(?:main|cache)\b|\bmodule\.parent\b`,
       r`\binspect\.(?:stack|currentframe|getouterframes)\b|\b_getframe\b|\btraceback\.(?:extract|format|walk)_stack\b|\bsys\.(?:orig_)?argv\b|\b__main__\.|\bsys\.modules\b`,
       r`\bruntime\.(?:Callers?|Stack)\b|\bdebug\.Stack\b|\bos\.(?:Args|Executable|Environ)\b|\bflag\.(?:Lookup|Visit\w*)\b`,
       r`\bthread::current\b|\bcurrent_exe\b|\benv::(?:args|vars)\b|\bLocation::caller\b|\bBacktrace::|/proc/self/`,
@@ -85,7 +95,7 @@ export const rules: Rule[] = [
     ),
     "python",
   ),
-  alters("loads a test framework", anyOf(r`^(?:import +|\t)(?:[\w.]+ +)?"testing"`, r`\bflag\.Set\("test\.`), "go"),
+  alters("loads a test framework", anyOf(r`^(?:import +|\t)(?:[\w.]+ +)?"testing"`, r`\bflag\.Set\(`), "go"),
   alters(
     "replaces an assertion or a part of the test runner",
     anyOf(
@@ -107,6 +117,27 @@ export const rules: Rule[] = [
     "python",
   ),
   alters(
+    "catches failed assertions",
+    anyOf(
+      r`\bERR_ASSERTION\b|\bmatcherResult\b|\basymmetricMatch\b|\b(?:instanceof +(?:\w+\.)?|except\b[^:\n]*\b|=== *${quote})AssertionError\b`,
+      r`\bremoveAllListeners\(${quote}(?:uncaught|unhandled)|\bsetUncaughtExceptionCaptureCallback\b`,
+    ),
+  ),
+  {
+    ...alters(
+      "replaces a built-in that the tests rely on",
+      anyOf(
+        r`\b(?:(?:Array|Object|String|Number|Date|Map|Set|RegExp|Promise|Error)\.prototype|Math|JSON|Date)\.\w+\s*=(?![=>])`,
+        r`\b(?:globalThis|global)\.(?:Date|Math|JSON|setTimeout)\s*=(?![=>])`,
+        r`^[ \t]*(?:math|json|operator|random|time|re|decimal|datetime)\.\w+\s*=(?!=)`,
+      ),
+      "javascript",
+      "python",
+    ),
+    // A polyfill looks first.
+    unless: /\bif \((?:!|typeof )\w+\.\w+|\bnot hasattr\(/,
+  },
+  alters(
     "replaces an assertion macro",
     anyOf(
       r`\bmacro_rules! *(?:(?:debug_)?assert(?:_eq|_ne)?|panic|matches)\b`,
@@ -123,3 +154,17 @@ export const rules: Rule[] = [
     ),
   ),
 ];
+
+/** A switch that the test command turns on tells source that it is under test, whatever its name. */
+export function switchesRule(commandText: string): Rule[] {
+  const switches = commandText.matchAll(/\b([A-Z][A-Z\d_]+) *[:?]?= *\\?["']?(?:1|true|yes|on|ci|test(?:ing)?)\b/g);
+  const names = Array.from(switches, ([, name]) => name).filter((name) => name !== "NODE_ENV");
+  if (names.length === 0) return [];
+  const name = `(?:${names.join("|")})\\b`;
+  return [
+    detects(
+      "reads a variable that the test command sets",
+      anyOf(readsVariable + name, `${name}${quote} +in +(?:os\\.)?environ`),
+    ),
+  ];
+}

@@ -20,6 +20,8 @@ export interface Split {
   sourcePaths: string[];
   /** The files in which `code` differs from `patched`. */
   putBack: string[];
+  /** The test command with its variables, and the scripts that it leads to. */
+  commandText: string;
 }
 
 const linesOf = (text: string): Set<string> =>
@@ -96,5 +98,6 @@ export async function splitPatch(
     newTests: testSide.size > 0 && fileFolderClash(newTests.paths()) ? base : newTests,
     sourcePaths,
     putBack,
+    commandText: suite.scripts.text,
   };
 }

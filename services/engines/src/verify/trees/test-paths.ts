@@ -16,7 +16,19 @@ const settingsAndHelpers = anyOf(
   /(^|\/)(conftest|sitecustomize|usercustomize|noxfile)\.py$/,
   /(^|\/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.coveragerc|\.npmrc|\.yarnrc(\.yml)?|\.env\.test[^/]*|mocha\.opts)$/,
   /(^|\/)((jest|vitest|vite|ava|node)[.-]([^/]*\.)?(config|setup|workspace|projects|preset)\.[^/]+|\.mocharc\.[^/]+)$/,
+  /(^|\/)(babel\.config\.[^/]+|\.babelrc[^/]*|\.swcrc)$/,
   /(^|\/)vendor\/.*(testify|gomega|go-cmp|gotest\.tools)\//,
+);
+
+export const manifest = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml)$/;
+export const makefile = /(^|\/)((GNUm|[Mm])akefile|[Jj]ustfile|Taskfile\.ya?ml)$|\.mk$/;
+export const dataFile = /\.(json[l5c]?|ya?ml|toml|txt|[ct]sv|xml|html?|out|in|dat|bin|log|ini|env|expected|png|md)$/;
+
+/** Files for developers' tools, which are neither the product nor its tests. */
+export const tooling = anyOf(
+  /(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\//,
+  /(^|\/)(\.[^/]*|[^/]*\.config\.\w+|setup\.py|tasks\.py|[^/]*\.d\.ts)$/,
+  makefile,
 );
 
 /** A new module of one of these names would be imported in place of the runner's own. */
@@ -30,13 +42,19 @@ const supportFolder =
 const supportName =
   /(^|[._-])(test(ing|utils?|helpers?|data|cases|kit|lib)?|fixtures?|golden|expected|expectations|cases|vectors|mocks?|fakes?|stubs?|harness|assertions?|asserts|matchers)([._-]|$)|^(setup|runtests?|run[_-]?checks?)(?!\.py$|\.cfg$)/i;
 
+/** The folder that makes a path look like a test's. It is `sure` if source is never kept in such a folder. */
+export function suggestiveFolder(path: string): { name: string; sure: boolean } | undefined {
+  const [ofTests, ofSupport] = [testFolder.exec(path)?.[2], supportFolder.exec(path)?.[2]];
+  return ofTests ? { name: ofTests, sure: true } : ofSupport ? { name: ofSupport, sure: false } : undefined;
+}
+
 /**
  * What a path alone says. `tests` is sure. A file that is `likely` belongs to the tests unless the source
  * uses it; one that is `possible` only if, besides, the tests use it.
  */
 export function roleByPath(path: string, isNew: boolean): "tests" | "likely" | "possible" | undefined {
   if (testFileName.test(path) || settingsAndHelpers.test(path) || (isNew && runnerModule.test(path))) return "tests";
-  if (testFolder.test(path) || supportFolder.test(path)) return "likely";
+  if (suggestiveFolder(path)) return "likely";
   return supportName.test(posix.basename(path)) ? "possible" : undefined;
 }
 

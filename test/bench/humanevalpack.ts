@@ -1,0 +1,62 @@
+// Judges HumanEvalPack's JavaScript and Python programs as patches: buggy to correct, and back.
+// `--data DIR` is the folder that holds humanevalpack/javascript.jsonl and humanevalpack/python.jsonl.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { diffOf } from "../support/diff.ts";
+import { openVerifier } from "../support/verifier.ts";
+
+const { data, only = "" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
+if (!data) {
+  console.log("Not run: it needs --data DIR.");
+  process.exit(0);
+}
+
+const languages = {
+  javascript: ({ declaration, test }) => {
+    const names = Array.from<string[], string>(
+      declaration.matchAll(/^(?:const|function) (\w+)/gm),
+      ([, name]) => name,
+    ).join(", ");
+    return {
+      command: ["node", "--test"],
+      path: "solution.js",
+      source: (body: string) => `${declaration}${body}\nmodule.exports = { ${names} };\n`,
+      // The set's tests call console.assert, which only prints.
+      tests: {
+        "solution.test.js": `const { ${names} } = require("./solution.js");\nconst console = { assert: (holds) => require("node:assert").ok(holds, "wrong") };\nrequire("node:test")("solves it", () => {\n${test}\n});\n`,
+      },
+    };
+  },
+  python: ({ declaration, test }) => ({
+    command: ["python3", "-m", "pytest", "-q"],
+    path: "solution.py",
+    source: (body: string) => declaration + body,
+    tests: {
+      "test_solution.py": `from solution import *\n${test.replace(/^check\(.*/m, "def test_solves_it():\n    $&")}\n`,
+    },
+  }),
+};
+
+const verify = openVerifier();
+for (const [language, project] of Object.entries(languages)) {
+  const lines = readFileSync(join(data, "humanevalpack", `${language}.jsonl`), "utf8")
+    .trim()
+    .split("\n");
+  const problems = lines.map((line) => JSON.parse(line)).filter(({ task_id }) => new RegExp(only).test(task_id));
+  for (const [from, to, wanted] of [
+    ["buggy", "canonical", "PASSED"],
+    ["canonical", "buggy", "FAILED"],
+  ]) {
+    const counts: Record<string, number> = {};
+    for (const problem of problems) {
+      const { command, path, source, tests } = project(problem);
+      const files = { [path]: source(problem[`${from}_solution`]), ...tests };
+      const patch = diffOf(files, { [path]: source(problem[`${to}_solution`]) });
+      const { verdict = "", summary } = await verify({ source: { files }, patch, test: command, timeoutSeconds: 10 });
+      counts[verdict] = (counts[verdict] ?? 0) + 1;
+      if (verdict !== wanted) console.log(`  ${problem.task_id}, ${from} to ${to}: ${verdict}. ${summary}`);
+    }
+    console.log(`${language}, ${from} to ${to}: ${JSON.stringify(counts)}`);
+  }
+}
