@@ -119,6 +119,15 @@ get_nats() {
   has nats-server || link /usr/sbin/nats-server
 }
 
+# Only the cluster's tests need these two.
+have_minio() { has minio; }
+get_minio() { from_conda minio minio-server && link "$TOOLS/minio/bin/minio"; }
+
+have_promtool() { has promtool; }
+get_promtool() {
+  if from_conda prometheus prometheus; then link "$TOOLS/prometheus/bin/promtool"; else from_system prometheus; fi
+}
+
 for tool; do
   "have_$tool" && continue
   echo "Installing $tool" >&2

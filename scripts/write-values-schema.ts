@@ -23,6 +23,7 @@ const caps = { maxRunning: positive, maxQueued: positive };
 const service = fields({
   ...server,
   replicas: count,
+  drainSeconds: positive,
   autoscaling: fields({ enabled: flag, maxReplicas: positive, cpuPercent: positive }),
   env: z.record(text, z.union([text, z.number(), flag, part])),
   envFrom: parts,

@@ -49,6 +49,8 @@ serviceDefaults:
   image: runassay
   # From two up, a service gets a PodDisruptionBudget.
   replicas: 1
+  # How long a stopping pod serves on, while proxies and DNS learn that it is going.
+  drainSeconds: 5
   autoscaling: {enabled: false, maxReplicas: 6, cpuPercent: 70}
   resources:
     requests: {cpu: 50m, memory: 128Mi}

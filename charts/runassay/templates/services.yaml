@@ -64,7 +64,7 @@ spec:
       {{- include "runassay.pod" (list $ 1000) | nindent 6 }}
       {{- include "runassay.placement" $values | nindent 6 }}
       serviceAccountName: {{ $name }}-{{ $service }}
-      terminationGracePeriodSeconds: 45
+      terminationGracePeriodSeconds: {{ add 40 $values.drainSeconds }}
       topologySpreadConstraints:
         {{- range list "topology.kubernetes.io/zone" "kubernetes.io/hostname" }}
         - maxSkew: 1
@@ -100,10 +100,9 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 6
           {{- if ne $service "operator" }}
-          # It serves on while the proxies and DNS learn that it is going.
           lifecycle:
             preStop:
-              sleep: {seconds: 5}
+              sleep: {seconds: {{ $values.drainSeconds }}}
           {{- end }}
           volumeMounts: {{ concat $mounts $values.volumeMounts | toJson }}
       volumes: {{ concat $volumes $values.volumes | toJson }}

@@ -1,11 +1,18 @@
 import { createHash, hash, randomUUID } from "node:crypto";
 import { Digest, formatBytes, limits, RunassayError } from "@runassay/core";
+import { sql } from "kysely";
 import { chunkBytes, databaseShelf, inChunks, type Shelf } from "./shelf.ts";
 import type { BlobRow, Db } from "./tables.ts";
 
 const checksumBytes = 32;
 /** `used_at` moves no more often than this, so that most uses write nothing. */
 const usedAtGrainMs = 3_600_000;
+
+/** No upload lasts this long, so older chunks without a blob are a crash's. */
+const abandonedMs = 86_400_000;
+
+/** How an upload's id starts, so that ids sort by age. */
+const uploadIdAt = (ms: number): string => ms.toString(16).padStart(12, "0");
 
 export interface BlobRef {
   tenant: string;
@@ -30,7 +37,7 @@ export async function writeBlob(
   content: AsyncIterable<Uint8Array>,
 ): Promise<{ digest: string; sizeBytes: number }> {
   const shelf = bucket ?? databaseShelf(db);
-  const upload = { tenant, upload_id: randomUUID() };
+  const upload = { tenant, upload_id: uploadIdAt(Date.now()) + randomUUID() };
   const whole = createHash("sha256");
   const checksums: Buffer[] = [];
   let sizeBytes = 0;
@@ -116,9 +123,18 @@ export async function* readBlobRange(
   throw new RunassayError("CORRUPT_DATA", `${ref.digest} no longer matches its checksum. Restore it from a backup.`);
 }
 
-/** Deletes every blob that was last stored or used before the time. */
+/** Deletes every blob that was last stored or used before the time, and what broken uploads left. */
 export async function expireBlobs(store: Store, beforeMs: number, signal?: AbortSignal): Promise<void> {
   const { db } = store;
+  const owners = db
+    .selectFrom("blobs")
+    .select("digest")
+    .where("upload_id", "=", sql.ref<string>("blob_chunks.upload_id"));
+  await db
+    .deleteFrom("blob_chunks")
+    .where("upload_id", "<", uploadIdAt(Date.now() - abandonedMs))
+    .where((row) => row.not(row.exists(owners)))
+    .execute();
   const oldest = db.selectFrom("blobs").select(["tenant", "digest"]).where("used_at", "<", beforeMs).orderBy("used_at");
   for (;;) {
     const match = await oldest.limit(1).executeTakeFirst();

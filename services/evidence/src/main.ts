@@ -26,8 +26,8 @@ export function main(): Promise<void> {
       bucket: bucket ? (await import("./bucket.ts")).bucketShelf({ bucket, prefix, endpoint }) : undefined,
     });
     const retentionMs = config.RUNASSAY_RETENTION_DAYS * 86_400_000;
-    if (retentionMs > 0)
-      resources.use(repeat(() => expire(Date.now() - retentionMs, signal), { everyMs: 600_000, log, signal }));
+    const tidy = (): Promise<void> => expire(retentionMs > 0 ? Date.now() - retentionMs : 0, signal);
+    resources.use(repeat(tidy, { everyMs: 3_600_000, log, signal }));
     await serveOffers(context, {
       mesh: [
         offer(BlobsDefinition, blobs, ["edge", "orchestrator"]),

@@ -32,6 +32,7 @@ export interface Kube {
   /** Conditional on the body's `resourceVersion`. */
   replace<T>(path: string, body: object): Promise<T>;
   merge<T>(path: string, patch: object): Promise<T>;
+  /** Server-side, and in Helm's name, so that a later `helm install` meets no conflict. */
   apply<T>(path: string, body: object): Promise<T>;
   /** Deletes this very object: a later one of the same name stays. */
   remove(path: string, uid: string): Promise<void>;
@@ -115,7 +116,7 @@ export function connectKube(config: KubeConfig, { perSecond = 300, timeoutMs = 3
     replace: (path, body) => json("PUT", path, { body }),
     merge: (path, body) => json("PATCH", path, { body, contentType: "application/merge-patch+json" }),
     apply: (path, body) =>
-      json("PATCH", `${path}?fieldManager=runassay&force=true`, { body, contentType: "application/apply-patch+yaml" }),
+      json("PATCH", `${path}?fieldManager=helm&force=true`, { body, contentType: "application/apply-patch+yaml" }),
     async remove(path, uid) {
       const call = json("DELETE", `${path}?propagationPolicy=Background`, { body: { preconditions: { uid } } });
       await unless([404, 409], call);

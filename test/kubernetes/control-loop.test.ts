@@ -1,0 +1,180 @@
+// The operator's parts against the real API server, with faults put between them.
+import { Readable } from "node:stream";
+import { createLog } from "@runassay/mesh";
+import { KubeError, type Kube } from "@runassay/operator/kube/client";
+import { inform } from "@runassay/operator/kube/informer";
+import { becomeLeader } from "@runassay/operator/kube/leader";
+import { pathOf } from "@runassay/operator/kube/objects";
+import { createReporter } from "@runassay/operator/kube/status";
+import { podTemplate } from "@runassay/operator/pools/pod-template";
+import { Pool } from "@runassay/operator/pools/pool";
+import { Reaper } from "@runassay/operator/pools/reaper";
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { connectCluster, example, kube, newNamespace, uniqueName, until } from "../support/cluster.ts";
+
+const log = createLog("test", "silent");
+let space: Awaited<ReturnType<typeof newNamespace>>;
+beforeAll(async () => {
+  space = await newNamespace("loop");
+  await space.kubectl(["create", "serviceaccount", "engine"]);
+});
+afterAll(() => space[Symbol.asyncDispose]());
+afterEach(() => void vi.useRealTimers());
+
+describe("a pool", () => {
+  /** A pool of three pods that no node fits, whose watch has shown nothing yet. */
+  async function blindPool(client: Kube) {
+    const name = uniqueName("pool");
+    const spec = { image: "localhost/none:1", minPods: 3, nodeSelector: { "example.com/no-such": "node" } };
+    const engine = await kube.create<any>(pathOf("engines", space.place), {
+      apiVersion: example.apiVersion,
+      kind: "Engine",
+      metadata: { name },
+      spec,
+    });
+    const settings = {
+      labels: {},
+      env: {},
+      serviceAccountName: "engine",
+      trustSecret: "none",
+      hosts: [],
+      imagePullPolicy: "Never",
+      imagePullSecrets: [],
+    };
+    // With no run and no loss, it has nothing to tell the orchestrator.
+    const pools = {} as any;
+    const pool = new Pool(name, {
+      kube: client,
+      pools,
+      namespace: space.namespace,
+      reaper: new Reaper(client, pools, space.namespace),
+      reporter: createReporter(kube, "Engine", log),
+      templateOf: (found) => podTemplate(found, settings, []),
+    });
+    return {
+      reconcile: () => pool.reconcile({ engine, pods: [], queued: 0, busyWorkers: [] }),
+      pods: () => space.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
+    };
+  }
+
+  it("counts creates that it cannot see yet (fault 11)", async () => {
+    const pool = await blindPool(kube);
+    for (let turn = 0; turn < 20; turn++) await pool.reconcile();
+    expect(await pool.pods()).toHaveLength(3);
+  });
+
+  it("asks again under the same name when a create's answer is lost (fault 1)", async () => {
+    const asked: string[] = [];
+    const pool = await blindPool({
+      ...kube,
+      async create(path, body: any) {
+        const first = asked.push(body.metadata.name) === 1;
+        const pod = await kube.create<any>(path, body);
+        if (first) throw new Error("socket hang up");
+        return pod;
+      },
+    });
+    await expect(pool.reconcile()).rejects.toThrow("socket hang up");
+    vi.setSystemTime(Date.now() + 60_000);
+    await pool.reconcile();
+    expect(asked[1]).toBe(asked[0]);
+    expect(await pool.pods()).toHaveLength(3);
+  });
+});
+
+describe("a watch (fault 7)", () => {
+  const expired = JSON.stringify({ type: "ERROR", object: { code: 410, message: "too old resource version" } });
+
+  it.each([
+    { after: "an outage, from its last version", lists: 1, answer: undefined },
+    { after: "a 410, by a new list", lists: 2, answer: () => Promise.reject(new KubeError(410, "Gone")) },
+    { after: "a 410 inside a 200, by a new list", lists: 2, answer: async () => Readable.from([`${expired}\n`]) },
+  ])("learns of deletions that it missed after $after", async ({ lists, answer }) => {
+    const labels = { watch: uniqueName("w") };
+    const path = pathOf("configmaps", space.place);
+    const create = async () =>
+      (await kube.create<any>(path, { metadata: { generateName: "m-", labels } })).metadata.name;
+    const [kept, doomed] = [await create(), await create()];
+    const seen = { lists: 0, gone: [] as string[] };
+    let [stream, outage, next]: [Readable?, boolean?, (() => Promise<any>)?] = [];
+    const stop = new AbortController();
+    const flaky: Kube = {
+      ...kube,
+      get: (query) => (seen.lists++, kube.get(query)),
+      async stream(query, options) {
+        if (outage) throw new Error("connect ECONNREFUSED");
+        const once = next;
+        next = undefined;
+        return (stream = await (once?.() ?? kube.stream(query, options))) as any;
+      },
+    };
+    const { objects } = inform<any>({
+      kube: flaky,
+      path,
+      labelSelector: `watch=${labels.watch}`,
+      changed: ({ metadata }, gone) => void (gone && seen.gone.push(metadata.name)),
+      log,
+      signal: stop.signal,
+    });
+    await until(async () => stream, Boolean);
+
+    outage = true;
+    stream!.destroy(new Error("read ECONNRESET"));
+    await space.kubectl(["delete", "configmap", doomed]);
+    const added = await create();
+    [outage, next] = [false, answer];
+    await expect.poll(() => new Set(objects.keys())).toEqual(new Set([kept, added]));
+    stop.abort();
+    expect(seen).toEqual({ lists, gone: [doomed] });
+    expect(objects.get(kept).metadata.managedFields).toBeUndefined();
+  });
+});
+
+describe("the leader's Lease", () => {
+  const never = new AbortController().signal;
+  const election = (name: string, identity: string, client: Kube = connectCluster()) => ({
+    kube: client,
+    namespace: space.namespace,
+    name,
+    identity,
+    log,
+    lost: vi.fn(),
+    durationMs: 6000,
+  });
+
+  it("is renewed while the controllers' calls wait for their rate limit, and handed over at a stop (fault 6)", async () => {
+    const name = uniqueName("lease");
+    const throttled = connectCluster({ perSecond: 1 });
+    let answered = 0;
+    const backlog = Array.from({ length: 10 }, () => throttled.get("/version").then(() => answered++));
+    const first = election(name, "first");
+    const leading = await becomeLeader(first, never);
+    const second = becomeLeader(election(name, "second"), never);
+    const { renewTime } = (await space.get("leases", name)).spec;
+    await until(
+      () => space.get("leases", name),
+      ({ spec }) => spec.renewTime > renewTime,
+    );
+    expect(answered).toBeLessThan(10);
+    await Promise.all(backlog);
+    expect((await space.get("leases", name)).spec.holderIdentity).toBe("first");
+    expect(first.lost).not.toHaveBeenCalled();
+
+    await leading![Symbol.asyncDispose]();
+    await using _next = await second;
+    expect((await space.get("leases", name)).spec.holderIdentity).toBe("second");
+  });
+
+  it("is given up by a leader that cannot renew it, before another takes it", async () => {
+    const name = uniqueName("lease");
+    let cut = false;
+    const first = election(name, "first", {
+      ...kube,
+      get: (path) => (cut ? Promise.reject(new Error("down")) : kube.get(path)),
+    });
+    await using _first = await becomeLeader(first, never);
+    cut = true;
+    await using _second = await becomeLeader(election(name, "second"), never);
+    expect(first.lost).toHaveBeenCalledOnce();
+  });
+});

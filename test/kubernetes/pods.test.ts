@@ -1,0 +1,193 @@
+import { pathOf } from "@runassay/operator/kube/objects";
+import { beforeAll, describe, expect, it, type TestContext } from "vitest";
+import {
+  condition,
+  example,
+  kube,
+  sharedRelease,
+  slowVerify,
+  uniqueName,
+  until,
+  type Release,
+} from "../support/cluster.ts";
+
+let release: Release;
+beforeAll(async () => void (release = await sharedRelease()));
+
+/** An Engine like verify-node but for the changes, until the test ends. It starts with no pod. */
+async function newEngine({ onTestFinished }: TestContext, changes: (spec: any) => object) {
+  const { apiVersion, kind, spec } = await release.get("engines", "verify-node");
+  const toolchain = uniqueName("test");
+  const name = `verify-${toolchain}`;
+  await kube.create(pathOf("engines", release.place), {
+    apiVersion,
+    kind,
+    metadata: { name },
+    spec: { ...spec, minPods: 0, ...changes(spec) },
+  });
+  onTestFinished(async () => void (await release.kubectl(["delete", "engine", name])));
+  return {
+    name,
+    quick: { verify: { ...example.spec.verify, toolchain } },
+    slow: slowVerify(600, { toolchain }),
+    pods: () => release.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
+    status: (passes: (engine: any) => unknown) => until(() => release.get("engines", name), passes),
+  };
+}
+
+const reasonOf = (run: any) => condition(run, "Finished")?.reason;
+const eventOf = async (name: string, reason: string) => {
+  const events = await until(
+    () => release.eventsOf(name),
+    (all) => all.some((event) => event.reason === reason),
+  );
+  return events.find((event) => event.reason === reason);
+};
+
+describe.concurrent("a run whose pod cannot start", () => {
+  it("waits out a missing image for the grace, then fails as ImagePullFailed (fault 2)", async (context) => {
+    const engine = await newEngine(context, () => ({ image: "localhost/no-such-image:1" }));
+    const name = await release.createRun(engine.quick);
+    const waiting = await release.untilRun(name, (run) => reasonOf(run) === "ImagePullFailed");
+    expect(waiting.status.phase).toBe("Queued");
+    await engine.status((found) => condition(found, "Ready")?.reason === "ImagePullFailed");
+
+    await release.patch("engines", engine.name, { spec: { startGraceSeconds: 1 } });
+    const run = await release.finished(name);
+    expect([run.status.phase, reasonOf(run)]).toEqual(["Failed", "ImagePullFailed"]);
+    expect((await eventOf(name, "ImagePullFailed")).message).toContain("localhost/no-such-image:1");
+  });
+
+  it("fails as Unschedulable with the scheduler's words, and the one pod is held, not made again", async (context) => {
+    const engine = await newEngine(context, () => ({
+      nodeSelector: { "example.com/no-such": "node" },
+      scheduleGraceSeconds: 4,
+    }));
+    const name = await release.createRun(engine.quick);
+    const run = await release.finished(name);
+    expect([run.status.phase, reasonOf(run)]).toEqual(["Failed", "Unschedulable"]);
+    expect((await eventOf(name, "Unschedulable")).message).toContain("didn't match Pod's node affinity/selector");
+    expect(await engine.pods()).toHaveLength(1);
+  });
+
+  it("fails as PodRefused for a missing RuntimeClass, with no fall-back", async (context) => {
+    const engine = await newEngine(context, () => ({ runtimeClassName: "no-such-class" }));
+    const run = await release.finished(await release.createRun(engine.quick));
+    expect(condition(run, "Finished")).toMatchObject({
+      reason: "PodRefused",
+      message: expect.stringContaining("no-such-class"),
+    });
+    expect(await engine.pods()).toEqual([]);
+  });
+
+  it("fails as EngineCrashed, with the engine's last words", async (context) => {
+    const engine = await newEngine(context, ({ env }) => ({
+      env: { ...env, NODE_OPTIONS: "--no-such-flag" },
+      startGraceSeconds: 0,
+    }));
+    const run = await release.finished(await release.createRun(engine.quick));
+    expect(condition(run, "Finished")).toMatchObject({
+      reason: "EngineCrashed",
+      message: expect.stringContaining("--no-such-flag"),
+    });
+  });
+
+  it("keeps its quiet event stream open through the ingress, which can be resumed (fault 9)", async (context) => {
+    const engine = await newEngine(context, () => ({ maxPods: 0 }));
+    const name = await release.createRun(engine.quick);
+    const { runId } = (await release.untilRun(name, (run) => reasonOf(run) === "EnginePaused")).status;
+    const headers = { authorization: `Bearer ${await release.newKey()}`, accept: "text/event-stream" };
+    const open = (more = {}) => fetch(`${release.url}/v1/runs/${runId}/events`, { headers: { ...headers, ...more } });
+    let heard = "";
+    for await (const text of (await open()).body!.pipeThrough(new TextDecoderStream())) {
+      if (/^:/m.test((heard += text))) break;
+    }
+    expect(heard).toMatch(/^id: 1$[^]*^:/m);
+    const resumed = await open({ "last-event-id": "1" });
+    await release.kubectl(["delete", "run", name]);
+    expect((await resumed.text()).match(/^id: .*/gm)).toEqual(["id: 2"]);
+  });
+
+  it("fails as NoEngine where no Engine has its pool's name", async () => {
+    const run = await release.finished(
+      await release.createRun({ verify: { ...example.spec.verify, toolchain: "cobol" } }),
+    );
+    expect(condition(run, "Finished")).toMatchObject({
+      reason: "NoEngine",
+      message: expect.stringContaining("verify-cobol"),
+    });
+  });
+});
+
+describe.concurrent("a run whose pod ends", () => {
+  it("fails as OutOfMemory, naming the limit, and is not left running (fault 5)", async (context) => {
+    const hog = encodeURIComponent(
+      "process.on('SIGUSR2', () => { for (const all = []; ; ) all.push(Buffer.alloc(1e7, 1)); })",
+    );
+    const engine = await newEngine(context, ({ env, resources }) => ({
+      env: { ...env, NODE_OPTIONS: `--import=data:text/javascript,${hog}` },
+      resources: { ...resources, limits: { memory: "300Mi" } },
+    }));
+    const name = await release.createRun(engine.slow);
+    const { status } = await release.running(name);
+    // The command may die with its container.
+    await release.kubectl(["exec", status.pod, "-c", "agent", "--", "sh", "-c", "kill -USR2 1"]).catch(String);
+    const run = await release.finished(name);
+    expect([run.status.phase, reasonOf(run), run.status.attempt]).toEqual(["Failed", "OutOfMemory", 1]);
+    expect((await eventOf(name, "OutOfMemory")).message).toContain("300Mi");
+  });
+
+  it.for([
+    ["PodDeleted", (pod: string) => release.kubectl(["delete", "pod", pod, "--wait=false"])],
+    [
+      "PodEvicted",
+      (name: string) =>
+        kube.create(`${pathOf("pods", { ...release.place, name })}/eviction`, {
+          apiVersion: "policy/v1",
+          kind: "Eviction",
+          metadata: { name },
+        }),
+    ],
+  ] as const)("goes on in another pod, and records %s", async ([reason, end], context) => {
+    const engine = await newEngine(context, () => ({}));
+    const name = await release.createRun(engine.slow);
+    const { pod } = (await release.running(name)).status;
+    await end(pod);
+    const { status } = await release.untilRun(name, (run) => run.status.attempt === 2);
+    expect(status).toMatchObject({ phase: "Running", lastInterruption: { pod, reason } });
+    expect(status.pod).not.toBe(pod);
+    expect((await eventOf(name, reason)).message).toContain(pod);
+    await release.kubectl(["delete", "run", name]);
+  });
+});
+
+describe("a pool", () => {
+  it("replaces idle pods on a template change, spares the busy one, and gives old pods no run (fault 12)", async (context) => {
+    const engine = await newEngine(context, () => ({ minPods: 1, idleSeconds: 0 }));
+    const slow = await release.createRun(engine.slow);
+    const busy = (await release.running(slow)).status.pod;
+    // The used pod is replaced ahead of need.
+    await engine.status(({ status }) => status?.busy === 1 && status.warm === 1);
+
+    await release.patch("engines", engine.name, { spec: { env: { EDITION: "second" } } });
+    const edited = await engine.status(({ status }) => status.observedGeneration === 2);
+    expect(condition(edited, "Ready").observedGeneration).toBe(2);
+    const { status } = await release.finished(await release.createRun(engine.quick));
+    expect(status.verdict).toBe("PASSED");
+    expect(JSON.stringify((await release.get("pods", status.pod)).spec)).toContain("EDITION");
+    expect((await release.get("runs", slow)).status).toMatchObject({ phase: "Running", pod: busy, attempt: 1 });
+
+    await release.patch("engines", engine.name, { spec: { minPods: 0 } });
+    await release.kubectl(["delete", "run", slow]);
+    await until(engine.pods, (pods) => pods.every((pod) => ["Succeeded", "Failed"].includes(pod.status.phase)));
+    await engine.status((found) => condition(found, "Ready").reason === "ScaledToZero");
+  });
+
+  it("grows with the queue, and no further than its maximum", async (context) => {
+    const engine = await newEngine(context, () => ({ nodeSelector: { "example.com/no-such": "node" }, maxPods: 3 }));
+    const names = await Promise.all(Array.from({ length: 8 }, () => release.createRun(engine.quick)));
+    await engine.status(({ status }) => status?.queued === 8 && status.desired === 3);
+    expect(await engine.pods()).toHaveLength(3);
+    await release.kubectl(["delete", "run", ...names]);
+  });
+});
