@@ -123,10 +123,8 @@ get_nats() {
 have_minio() { has minio; }
 get_minio() { from_conda minio minio-server && link "$TOOLS/minio/bin/minio"; }
 
-have_promtool() { has promtool; }
-get_promtool() {
-  if from_conda prometheus prometheus; then link "$TOOLS/prometheus/bin/promtool"; else from_system prometheus; fi
-}
+have_prometheus() { has prometheus; }
+get_prometheus() { from_conda prometheus prometheus && link "$TOOLS/prometheus/bin/prometheus"; }
 
 for tool; do
   "have_$tool" && continue

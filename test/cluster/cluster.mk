@@ -27,7 +27,7 @@ cluster-up: build
 	@echo 'For kubectl and helm in this shell: eval "$$(test/cluster/test-cluster env)"'
 
 test-cluster: cluster-up
-	@scripts/tools.sh openssl minio promtool
+	@scripts/tools.sh openssl minio prometheus
 	$(AT_RELEASE) vitest run --project cluster $(TESTS)
 
 # PARTS may choose among memory, speed and failover.

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { chart, command } from "../support/cluster.ts";
 import { repository, tempFolder } from "../support/folders.ts";
+import { freePort, start } from "../support/processes.ts";
 
 const template = (values: object, ...args: string[]) =>
   command(
@@ -139,14 +140,21 @@ describe.concurrent("the chart", () => {
     expect(eks.named("PodDisruptionBudget", "operator").spec.maxUnavailable).toBe(1);
   });
 
-  it("has alerts and dashboard queries that Prometheus's own checker accepts", async () => {
+  it("has alerts and dashboard queries that Prometheus loads", async () => {
     const on = { enabled: true, labels: { release: "prometheus" } };
     const { named } = await render({ monitoring: { serviceMonitor: on, alerts: on, dashboard: on } });
     expect(named("ServiceMonitor", "monitoring").metadata.labels.release).toBe("prometheus");
     const { panels } = JSON.parse(named("ConfigMap", "monitoring").data["runassay-ns.json"]);
     const rules = panels.map(({ id, targets }: any) => ({ record: `panel${id}`, expr: targets[0].expr }));
     const groups = [...named("PrometheusRule", "monitoring").spec.groups, { name: "panels", rules }];
-    using folder = tempFolder({ "rules.json": JSON.stringify({ groups }) });
-    expect(await command("promtool", ["check", "rules", join(folder.path, "rules.json")])).toContain("13 rules found");
+    using folder = tempFolder({
+      "rules.json": JSON.stringify({ groups }),
+      "prometheus.yml": "rule_files: [rules.json]",
+    });
+    const address = `127.0.0.1:${await freePort()}`;
+    await using prometheus = start("prometheus", [`--web.listen-address=${address}`], { cwd: folder.path });
+    await prometheus.printed(/ready to receive web requests/);
+    const { data }: any = await (await fetch(`http://${address}/api/v1/rules`)).json();
+    expect(data.groups.flatMap((group: any) => group.rules)).toHaveLength(13);
   });
 });
