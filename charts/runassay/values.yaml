@@ -49,7 +49,7 @@ serviceDefaults:
   image: runassay
   # From two up, a service gets a PodDisruptionBudget.
   replicas: 1
-  # How long a stopping pod serves on, while proxies and DNS learn that it is going.
+  # How long a stopping pod serves on, while proxies learn that it is going.
   drainSeconds: 5
   autoscaling: {enabled: false, maxReplicas: 6, cpuPercent: 70}
   resources:
@@ -131,7 +131,7 @@ nats:
     tokenSecret: "" # with the key `token`
 
 artifacts:
-  # Artifacts and uploads that were last stored this long ago are deleted. Runs and receipts stay. 0 keeps them.
+  # Artifacts and uploads that were last stored or used this long ago are deleted. Runs and receipts stay. 0 keeps them.
   retentionDays: 0
   # With a bucket, new artifacts go there instead of into the database.
   s3:

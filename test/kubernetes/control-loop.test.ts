@@ -21,6 +21,18 @@ beforeAll(async () => {
 afterAll(() => space[Symbol.asyncDispose]());
 afterEach(() => void vi.useRealTimers());
 
+it("deletes only the very object that it was shown, and the connection stays sound", async () => {
+  const client = connectCluster();
+  const { metadata } = await client.create<any>(pathOf("configmaps", space.place), {
+    metadata: { generateName: "m-" },
+  });
+  const path = pathOf("configmaps", metadata);
+  await client.remove(path, "an earlier object's uid");
+  expect((await client.get<any>(path)).metadata.uid).toBe(metadata.uid);
+  await client.remove(path, metadata.uid);
+  await expect(client.get(path)).rejects.toMatchObject({ status: 404 });
+});
+
 describe("a pool", () => {
   /** A pool of three pods that no node fits, whose watch has shown nothing yet. */
   async function blindPool(client: Kube) {
@@ -112,7 +124,7 @@ describe("a watch (fault 7)", () => {
       kube: flaky,
       path,
       labelSelector: `watch=${labels.watch}`,
-      changed: ({ metadata }, gone) => void (gone && seen.gone.push(metadata.name)),
+      changed: ({ metadata }, gone) => gone && seen.gone.push(metadata.name),
       log,
       signal: stop.signal,
     });

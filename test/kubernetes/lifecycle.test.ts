@@ -30,10 +30,9 @@ let api: Api;
 let backup: { keys: object; dump: string; runIds: string[] };
 
 async function install(namespace: string, values: object) {
-  cleanUp.defer(
-    async () =>
-      void (await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"])),
-  );
+  cleanUp.defer(async () => {
+    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
+  });
   return installRelease(namespace, values);
 }
 
@@ -154,7 +153,7 @@ it(
           () => api.getRun(id),
           ({ phase }) => isFinished(phase),
         ),
-      ).toMatchObject({ verdict: "PASSED" });
+      ).toMatchObject({ verdict: "PASSED", summary: expect.stringContaining("tests pass") });
       expect(await receiptProblem(api, id)).toBeUndefined();
     }
     expect((await release.get("runs", long)).status.attempt).toBe(1);

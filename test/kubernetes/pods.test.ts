@@ -25,7 +25,9 @@ async function newEngine({ onTestFinished }: TestContext, changes: (spec: any) =
     metadata: { name },
     spec: { ...spec, minPods: 0, ...changes(spec) },
   });
-  onTestFinished(async () => void (await release.kubectl(["delete", "engine", name])));
+  onTestFinished(async () => {
+    await release.kubectl(["delete", "engine", name]);
+  });
   return {
     name,
     quick: { verify: { ...example.spec.verify, toolchain } },

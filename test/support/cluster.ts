@@ -121,7 +121,12 @@ export async function newNamespace(prefix: string) {
     metadata: { name, labels: { "pod-security.kubernetes.io/enforce": "restricted" } },
   });
   const remove = () => command("kubectl", ["delete", "namespace", name, "--wait=false", "--ignore-not-found"]);
-  return { ...inNamespace(name), [Symbol.asyncDispose]: async () => void (await remove()) };
+  return {
+    ...inNamespace(name),
+    [Symbol.asyncDispose]: async () => {
+      await remove();
+    },
+  };
 }
 
 async function openRelease(name: string, namespace: string) {

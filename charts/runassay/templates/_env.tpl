@@ -65,7 +65,7 @@ env:
   RUNASSAY_LOG_LEVEL: {{ .Values.telemetry.logLevel }}
   {{- range $service, $needs := include "runassay.topology" . | fromYaml }}
   {{- if $needs.rpc }}
-  {{- $hosts = append $hosts (printf "%s-%s-engines" $name $service) }}
+  {{- $hosts = append $hosts (printf "%s-%s" $name $service) }}
   RUNASSAY_{{ upper $service }}: dns:///{{ last $hosts }}:9001
   {{- end }}
   {{- end }}

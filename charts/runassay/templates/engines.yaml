@@ -5,7 +5,7 @@
 {{- if ne (toString $settings.enabled) "false" }}
 {{- if not $settings.image }}{{ fail (printf "toolchains.%s.image is required" $toolchain) }}{{ end }}
 {{- $sandbox := pick $settings "image" "resources" "env" }}
-{{- $host := printf "%s-orchestrator-engines" $name }}
+{{- $host := printf "%s-orchestrator" $name }}
 {{- $seal := dict "RUNASSAY_SEAL_PROBE" (printf "%s:9002" $host) "RUNASSAY_SEAL_CONTROL" (printf "%s:9001" $host) }}
 {{- $verify := dict "sandbox" (deepCopy $sandbox) "singleUse" true "network" "sealed" "env" $seal }}
 {{- $prepare := dict "sandbox" (deepCopy $sandbox) "singleUse" true "network" "public" "env" (dict "RUNASSAY_GIT_HOSTS" (join "," $.Values.source.gitHosts)) }}

@@ -107,36 +107,23 @@ spec:
           volumeMounts: {{ concat $mounts $values.volumeMounts | toJson }}
       volumes: {{ concat $volumes $values.volumes | toJson }}
 ---
+# Not headless: sealed pods have no DNS, and a resolver's cache would keep a gone pod's address for half a minute.
 apiVersion: v1
 kind: Service
 metadata: {{- include "runassay.metadata" $own | nindent 2 }}
 spec:
   selector: {{- include "runassay.selector" $own | nindent 4 }}
-  {{- if ne $service "edge" }}
-  # Callers spread their calls over the pods themselves.
-  clusterIP: None
-  {{- end }}
   ports:
     - {name: metrics, port: 8081}
     {{- if $needs.rpc }}
     - {name: mesh, port: 9000}
+    - {name: engines, port: 9001}
+    {{- end }}
+    {{- if eq $service "orchestrator" }}
+    - {name: probe, port: 9002}
     {{- else if eq $service "edge" }}
     - {name: http, port: 80, targetPort: http}
     {{- end }}
-{{- if $needs.rpc }}
----
-# Sealed pods have no DNS, so they need an address that lasts.
-apiVersion: v1
-kind: Service
-metadata: {{- include "runassay.metadata" (append $own (printf "%s-engines" $service)) | nindent 2 }}
-spec:
-  selector: {{- include "runassay.selector" $own | nindent 4 }}
-  ports:
-    - {name: engines, port: 9001}
-    {{- if eq $service "orchestrator" }}
-    - {name: probe, port: 9002}
-    {{- end }}
-{{- end }}
 {{- if or $scaled (gt (int $values.replicas) 1) }}
 ---
 apiVersion: policy/v1

@@ -1,6 +1,6 @@
 {{- $name := include "runassay.name" . }}
 {{- $values := include "runassay.service" (list . "edge") | fromYaml }}
-{{- $env := dict "RUNASSAY_EDGE_URL" (printf "http://%s-edge" $name) "RUNASSAY_PROBE_HOST" (printf "%s-orchestrator-engines" $name) -}}
+{{- $env := dict "RUNASSAY_EDGE_URL" (printf "http://%s-edge" $name) "RUNASSAY_PROBE_HOST" (printf "%s-orchestrator" $name) -}}
 apiVersion: v1
 kind: Pod
 metadata:

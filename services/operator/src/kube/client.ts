@@ -87,13 +87,16 @@ export function connectKube(config: KubeConfig, { perSecond = 300, timeoutMs = 3
 
   async function send(method: string, path: string, exchange: Exchange = {}): Promise<IncomingMessage> {
     const { body, contentType = "application/json", silenceMs = timeoutMs, signal } = exchange;
+    const payload = body ? JSON.stringify(body) : "";
     for (let tries = 1; ; tries++) {
       await pace();
       const call = request(`${server}${path}`, { ...(await credentials()), agent, method, signal, timeout: silenceMs });
       call.setHeader("content-type", contentType).setHeader("user-agent", "runassay");
       call.on("timeout", () => call.destroy(new Error(`The API server was silent for ${silenceMs} ms.`)));
+      // Left to itself, Node sends the body of a DELETE with no length.
+      call.setHeader("content-length", Buffer.byteLength(payload));
       // A failure after the headers reaches the reader of the response.
-      call.on("error", () => undefined).end(body && JSON.stringify(body));
+      call.on("error", () => undefined).end(payload);
       const response: IncomingMessage = (await once(call, "response"))[0];
       const status = response.statusCode ?? 0;
       if (status < 300) return response;

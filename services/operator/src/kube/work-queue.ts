@@ -6,7 +6,7 @@ export function backOffMs(failures: number): number {
 }
 
 export interface WorkQueue extends AsyncDisposable {
-  add(key: string): void;
+  add: (key: string) => void;
 }
 
 export interface WorkQueueOptions {

@@ -78,7 +78,7 @@ function containers({ metadata, spec }: EngineResource, settings: PodSettings): 
   };
   if (!spec.sandbox) return [agent];
   const work = mount("work", "/sandbox");
-  mounts.push(work, mount("control", "/runassay"), mount("sandbox-tmp", "/sandbox-tmp"));
+  mounts.push(work, mount("control", "/runassay"));
   const sandbox = {
     ...common,
     name: "sandbox",
