@@ -55,8 +55,9 @@ export function createApp(edge: Edge): Hono {
   app.get("/openapi.json", async (http) => http.json((await import("./rest/openapi.ts")).openApiDocument()));
 
   for (const route of routes) {
-    // An artifact's name may hold slashes.
-    const path = route.path.replace(/{(\w+)}/g, (_, name: string) => (name === "name" ? ":name{.+}" : `:${name}`));
+    const path = route.path.replace(/{(\w+)}/g, (_, name: string) =>
+      name === route.slashesIn ? `:${name}{.+}` : `:${name}`,
+    );
     const span = `${route.method.toUpperCase()} ${route.path}`;
     app.on(
       route.method,

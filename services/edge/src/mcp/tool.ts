@@ -1,4 +1,4 @@
-import { followEvents, isFinished, type Api, type Run, type RunSpecInput } from "@runassay/core";
+import { followEvents, isFinished, type Api, type Run, type RunSpecInput, type Scope } from "@runassay/core";
 import type * as z from "zod";
 import type { Edge } from "../edge.ts";
 
@@ -18,6 +18,12 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   title: string;
   description: string;
   readOnly: boolean;
+  /** By default, `read` for a read-only tool and `write` for any other. */
+  scope?: Scope;
+  /** Whether it ends or removes something. */
+  destructive?: boolean;
+  /** Whether it reaches beyond this server, as to a model provider or a git host. */
+  openWorld?: boolean;
   input: Input;
   output: Output;
   call(args: z.output<Input>, call: ToolCall): Promise<z.input<Output>>;

@@ -53,6 +53,7 @@ export const evidenceRoutes = [
   defineRoute({
     method: "get",
     path: "/v1/runs/{id}/artifacts/{name}",
+    slashesIn: "name",
     operationId: "readArtifact",
     summary: "Download an artifact, or a range of its bytes.",
     query: z.strictObject({ offset: Bytes.optional(), length: Bytes.optional() }),

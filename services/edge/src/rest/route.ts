@@ -1,4 +1,4 @@
-import { parseInput, type Api } from "@runassay/core";
+import { parseInput, type Api, type Scope } from "@runassay/core";
 import type { Context } from "hono";
 import * as z from "zod";
 import type { Edge } from "../edge.ts";
@@ -15,13 +15,17 @@ export interface RouteCall<Query> {
 
 /** One row serves the route and describes it in the OpenAPI file. */
 export interface Route<Query extends z.ZodObject = z.ZodObject> {
-  method: "get" | "post" | "put";
+  method: "get" | "post" | "put" | "delete";
   /** In OpenAPI's form: `/v1/runs/{id}`. */
   path: string;
+  /** The parameter, at the end of the path, that may hold slashes. */
+  slashesIn?: string;
   operationId: string;
   summary: string;
   /** Needs no API key. */
   public?: boolean;
+  /** By default, `read` for GET and `write` for any other method. */
+  scope?: Scope;
   query?: Query;
   headers?: z.ZodObject;
   /** A schema for JSON, or the media type of raw bytes. */
