@@ -78,7 +78,7 @@ const values = fields({
     renewSchedule: text,
     certManager: fields({ issuerRef: fields({ name: text, kind: text, group: text }) }),
   }),
-  rbac: fields({ clusterScoped: flag }),
+  rbac: fields({ clusterScoped: flag, flowSchemas: flag }),
   networkPolicy: fields({
     enabled: flag,
     dns: parts,

@@ -160,6 +160,8 @@ mesh:
 rbac:
   # false installs nothing outside namespaces. An administrator then applies crds/ before each install and upgrade.
   clusterScoped: true
+  # On a busy API server, ranks the operator's Lease and Runs above its pods and Events.
+  flowSchemas: false
 
 networkPolicy:
   enabled: true

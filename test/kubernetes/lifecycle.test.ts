@@ -45,6 +45,7 @@ beforeAll(async () => {
     telemetry: { otlpEndpoint: receiver.url },
     tenants: { team: { namespaces: [team.namespace], maxRunning: 1 } },
     mesh: { overlapSeconds: 0 },
+    rbac: { flowSchemas: true },
   });
   key = await release.newKey();
   api = createClient({ url: release.url, key });
@@ -241,7 +242,7 @@ it(
       reason: "Cancelled",
     });
     expect((await release.list("runs")).flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
-    expect(await release.kubectl(["get", "clusterroles,clusterrolebindings", "-o", "name"])).not.toContain(
+    expect(await release.kubectl(["get", "clusterroles,clusterrolebindings,flowschemas", "-o", "name"])).not.toContain(
       release.namespace,
     );
     expect((await release.get("secrets", "runassay-keys")).data).toEqual(data);

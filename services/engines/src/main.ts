@@ -34,6 +34,8 @@ export async function main(): Promise<void> {
   await using _tracing = await startTracing("engine", process.env, spanRelay(leases));
   const blobs = evidence.client(BlobsDefinition);
   await using _sandbox = isPod(process.env) ? warmPod(process.env) : undefined;
+  // A pool's name starts with its kind's. Loading that engine now keeps it off the first run's path.
+  await Object.entries(engines).find(([kind]) => kind === config.RUNASSAY_POOL.split("-")[0])?.[1]();
   log.info({ pool: config.RUNASSAY_POOL }, "started");
   await workPool(
     { name: hostname(), engines, leases, blobs, log, env: process.env, stopping: stopSignal() },

@@ -47,6 +47,8 @@ export function connect({ service, address, tlsFolder, token }: Peer): Channel {
     "grpc.initial_reconnect_backoff_ms": 200,
     "grpc.max_reconnect_backoff_ms": 2000,
   });
+  // Connects now, so that the first call pays for no handshake.
+  client.getChannel().getConnectivityState(true);
 
   function metadata(): grpc.Metadata {
     // A call waits out a restart of its peer, up to its deadline, instead of failing at once.
