@@ -15,6 +15,7 @@ import { admit, requireInputs, type Submission } from "./admission.ts";
 import { hold, topics, type Context } from "./context.ts";
 import { announce } from "./events.ts";
 import { cancel } from "./finishing.ts";
+import { enforceQuota, usageAt } from "./quota.ts";
 import { artifactsOf, findRun, runJson, summaryColumns, summaryOf } from "./views.ts";
 
 const IdempotencyKey = z
@@ -56,7 +57,11 @@ export function runsService(context: Context): Runs {
         identity: { idempotency_key: parseInput(IdempotencyKey, request.idempotencyKey, "Idempotency-Key") ?? null },
       };
       await requireInputs(context, submission);
-      const { run, isNew } = await db.transaction().execute((tx) => admit(context, tx, submission));
+      const { run, isNew } = await db.transaction().execute(async (tx) => {
+        const admitted = await admit(context, tx, submission);
+        if (admitted.isNew) await enforceQuota(context, tx, admitted.run, request.monthlyRuns);
+        return admitted;
+      });
       if (isNew) {
         announce(context, run);
         context.log.info({ run_id: run.id, tenant: run.tenant, kind: run.kind }, "run admitted");
@@ -108,6 +113,8 @@ export function runsService(context: Context): Runs {
         .execute();
       return { eventsJson: `[${events.map(({ event_json }) => event_json).join(",")}]` };
     },
+
+    getUsage: ({ tenant }) => usageAt(db, tenant, Date.now()),
 
     listArtifacts: async (request) => ({ artifacts: await artifactsOf(db, (await findRun(db, request)).id) }),
   };

@@ -26,7 +26,11 @@ export interface SubmitRequest {
     | undefined;
   /** What only a command on the engine's own machine may choose. Refused over the network. */
   hostJson?: string | undefined;
-  waitSeconds?: number | undefined;
+  waitSeconds?:
+    | number
+    | undefined;
+  /** The quota of the tenant's plan, if it has one. */
+  monthlyRuns?: number | undefined;
 }
 
 export interface GetRequest {
@@ -72,6 +76,22 @@ export interface Artifact {
 
 export interface ListArtifactsReply {
   artifacts: Artifact[];
+}
+
+export interface UsageRequest {
+  tenant: string;
+}
+
+export interface PhaseCount {
+  phase: string;
+  runs: number;
+}
+
+/** The runs admitted in this month of UTC. */
+export interface UsageReply {
+  period: string;
+  used: number;
+  phases: PhaseCount[];
 }
 
 function createBaseRunRef(): RunRef {
@@ -185,6 +205,7 @@ function createBaseSubmitRequest(): SubmitRequest {
     credentialsJson: undefined,
     hostJson: undefined,
     waitSeconds: undefined,
+    monthlyRuns: undefined,
   };
 }
 
@@ -207,6 +228,9 @@ export const SubmitRequest: MessageFns<SubmitRequest> = {
     }
     if (message.waitSeconds !== undefined) {
       writer.uint32(49).double(message.waitSeconds);
+    }
+    if (message.monthlyRuns !== undefined) {
+      writer.uint32(56).uint64(message.monthlyRuns);
     }
     return writer;
   },
@@ -270,6 +294,14 @@ export const SubmitRequest: MessageFns<SubmitRequest> = {
             }
 
             message.waitSeconds = reader.double();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.monthlyRuns = longToNumber(reader.uint64());
             continue;
           }
         }
@@ -750,6 +782,177 @@ export const ListArtifactsReply: MessageFns<ListArtifactsReply> = {
   },
 };
 
+function createBaseUsageRequest(): UsageRequest {
+  return { tenant: "" };
+}
+
+export const UsageRequest: MessageFns<UsageRequest> = {
+  encode(message: UsageRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.tenant !== "") {
+      writer.uint32(10).string(message.tenant);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UsageRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUsageRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.tenant = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBasePhaseCount(): PhaseCount {
+  return { phase: "", runs: 0 };
+}
+
+export const PhaseCount: MessageFns<PhaseCount> = {
+  encode(message: PhaseCount, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.phase !== "") {
+      writer.uint32(10).string(message.phase);
+    }
+    if (message.runs !== 0) {
+      writer.uint32(16).uint64(message.runs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PhaseCount {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePhaseCount();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.phase = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.runs = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseUsageReply(): UsageReply {
+  return { period: "", used: 0, phases: [] };
+}
+
+export const UsageReply: MessageFns<UsageReply> = {
+  encode(message: UsageReply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.period !== "") {
+      writer.uint32(10).string(message.period);
+    }
+    if (message.used !== 0) {
+      writer.uint32(16).uint64(message.used);
+    }
+    for (const v of message.phases) {
+      PhaseCount.encode(v!, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): UsageReply {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseUsageReply();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.period = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.used = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.phases.push(PhaseCount.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
 /** The orchestrator, as the edge and the operator see it. */
 export type RunsDefinition = typeof RunsDefinition;
 export const RunsDefinition = {
@@ -802,6 +1005,14 @@ export const RunsDefinition = {
       requestType: RunRef as typeof RunRef,
       requestStream: false,
       responseType: ListArtifactsReply as typeof ListArtifactsReply,
+      responseStream: false,
+      options: {},
+    },
+    getUsage: {
+      name: "GetUsage",
+      requestType: UsageRequest as typeof UsageRequest,
+      requestStream: false,
+      responseType: UsageReply as typeof UsageReply,
       responseStream: false,
       options: {},
     },
