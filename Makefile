@@ -17,6 +17,7 @@ test: lint build
 bench: build
 	@scripts/tools.sh git bubblewrap pytest
 	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench $(if $(DATA),--data $(DATA)) || exit; done
+	$(MAKE) bench-cluster
 
 lint: node_modules/.installed
 	scripts/generate.sh --check

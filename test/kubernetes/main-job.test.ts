@@ -35,6 +35,10 @@ it("shows PASSED for the example and FAILED for a wrong patch, with the pods tha
 
 it("gives the official MCP client, over HTTPS, a receipt that runassay and OpenSSL check, unless a byte changes", async () => {
   expect(release.url).toMatch(/^https:/);
+  await until(
+    () => release.get("engines", "verify-node"),
+    ({ status }) => status.warm > 0 && status.warm === status.desired,
+  );
   await using mcp = await connectMcp(httpTransport(`${release.url}/mcp`, await release.newKey()));
   const { id } = await mcp.call("verify_patch", example.spec.verify);
   const run = await until(
@@ -69,6 +73,8 @@ it("gives the official MCP client, over HTTPS, a receipt that runassay and OpenS
     };
   }
   const payload = Buffer.from(receipt.payload, "base64");
+  const digest = expect.stringMatching(/sha256:[0-9a-f]{64}$/);
+  expect(JSON.parse(String(payload)).predicate.pod.images).toEqual({ agent: digest, sandbox: digest });
   expect(await accepted(payload)).toEqual({ runassay: true, openssl: true });
   payload.write("3", payload.indexOf("2 tests"));
   expect(await accepted(payload)).toEqual({ runassay: false, openssl: false });

@@ -37,6 +37,8 @@ export const Statement = z.object({
     kind: z.string(),
     version: z.string(),
     worker: z.string().optional(),
+    /** What the kubelet says it ran: each container's image by digest, and the RuntimeClass. */
+    pod: z.looseObject({ images: z.record(z.string(), z.string()), runtimeClass: z.string().optional() }).optional(),
     attempt: z.int(),
     children: z.array(z.object({ node: z.string(), runId: z.string(), statement: z.string().optional() })),
     createdAt: z.string(),

@@ -40,6 +40,9 @@ async function freeze({ db }: Context, ending: Ending): Promise<RunRow | undefin
       .where("state", "in", ["queued", "leased"])
       .$call((query) => (fence ? query.where(fence) : query))
       .returningAll()
+      .returning((row) =>
+        row.selectFrom("workers").select("pod_json").whereRef("name", "=", "runs.worker").as("pod_json"),
+      )
       .executeTakeFirst();
     if (!run) return undefined;
 

@@ -27,6 +27,15 @@ export function poolsService(context: Context): Pools {
         ({ version }) => version !== knownVersion,
       ),
 
+    async describeWorker({ worker, podJson: pod_json }) {
+      await db
+        .insertInto("workers")
+        .values({ name: worker, retired: 0, seen_at: Date.now(), pod_json })
+        .onConflict((conflict) => conflict.column("name").doUpdateSet({ pod_json }))
+        .execute();
+      return {};
+    },
+
     async retireWorker({ worker }) {
       // Leasing takes the same row, so a lease is either seen here or refused there.
       await touchWorker(db, worker, true);

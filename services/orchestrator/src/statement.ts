@@ -1,9 +1,9 @@
 import { predicateType, statementType, type Artifact, type Item, type Outcome, type Statement } from "@runassay/core";
-import { sha256Hex, version } from "@runassay/mesh";
+import { sha256Hex, trustedJson, version } from "@runassay/mesh";
 import type { RunRow } from "./tables.ts";
 
 interface Ended {
-  run: RunRow;
+  run: RunRow & { pod_json: string | null };
   outcome: Outcome;
   items: Item[];
   artifacts: Artifact[];
@@ -37,6 +37,7 @@ export function statementOf({ run, outcome, items, artifacts, children }: Ended)
       })),
       version,
       worker: run.worker ?? undefined,
+      pod: run.pod_json === null ? undefined : trustedJson(run.pod_json),
       attempt: run.attempt,
       createdAt: new Date(run.created_at).toISOString(),
       finishedAt: new Date().toISOString(),

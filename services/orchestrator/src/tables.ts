@@ -59,7 +59,7 @@ interface Tables {
     digests_json: string;
     value_json: string;
   };
-  workers: { name: string; retired: number; seen_at: number };
+  workers: { name: string; retired: number; seen_at: number; pod_json: string | null };
   owners: { id: string; expires_at: number };
 }
 
@@ -92,7 +92,7 @@ const migrations: Migration[] = [
       sql`create table engine_state (
         tenant text not null, scope text not null, key text not null, version integer not null,
         digests_json text not null, value_json text not null, primary key (tenant, scope, key))`,
-      sql`create table workers (name text primary key, retired integer not null, seen_at bigint not null)`,
+      sql`create table workers (name text primary key, retired integer not null, seen_at bigint not null, pod_json text)`,
       sql`create table owners (id text primary key, expires_at bigint not null)`,
     ];
     for (const statement of statements) await statement.execute(db);

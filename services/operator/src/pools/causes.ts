@@ -1,4 +1,5 @@
 import type { V1ContainerStatus, V1PodSpec } from "@kubernetes/client-node";
+import type { Statement } from "@runassay/core";
 import type { KubeError } from "../kube/client.ts";
 import type { KubeObject } from "../kube/objects.ts";
 
@@ -31,6 +32,14 @@ export interface Obstacle extends Cause {
 
 export function containerOf(pod: Pod, name: "agent" | "sandbox"): V1ContainerStatus | undefined {
   return pod.status?.containerStatuses?.find((container) => container.name === name);
+}
+
+/** What the pod runs, as receipts state it, once the kubelet has said. */
+export function factsOf({ spec, status }: Pod): Statement["predicate"]["pod"] {
+  const containers = status?.containerStatuses ?? [];
+  if (containers.length === 0 || containers.some(({ imageID }) => !imageID)) return undefined;
+  const images = Object.fromEntries(containers.map(({ name, imageID }) => [name, imageID]));
+  return { images, runtimeClass: spec.runtimeClassName };
 }
 
 export function deleted(name: string): Loss {

@@ -1,4 +1,6 @@
+import { reasonOf, type Claim } from "../kube/status.ts";
 import type { EngineSpec } from "../resources/engine.ts";
+import type { Cause } from "./causes.ts";
 
 export interface PodView {
   name: string;
@@ -32,4 +34,12 @@ export function planPool(spec: Sizing, queued: number, pods: PodView[]): Plan {
     create: Math.max(0, Math.min(missing, spec.maxPods - pods.length)),
     surplus: free.slice(0, Math.max(0, -missing)),
   };
+}
+
+export function readinessOf(working: boolean, problem: Cause | undefined, desired: number): Claim {
+  const type = "Ready";
+  if (working) return { type, status: "True", reason: "PodsRunning", message: "Pods are running." };
+  if (problem) return { type, status: "False", reason: reasonOf(problem.code), message: problem.message };
+  if (desired === 0) return { type, status: "True", reason: "ScaledToZero", message: "A run starts a pod." };
+  return { type, status: "False", reason: "Starting", message: "Pods are starting." };
 }

@@ -1,10 +1,10 @@
 import type { Pools } from "@runassay/mesh";
 import type { Kube } from "../kube/client.ts";
-import { conditionOf, reasonOf, type Claim, type Reporter } from "../kube/status.ts";
+import { conditionOf, type Reporter } from "../kube/status.ts";
 import type { EngineResource, EngineSpec } from "../resources/engine.ts";
-import { containerOf, deleted, lossOf, obstacleOf, silentObstacle } from "./causes.ts";
+import { containerOf, deleted, factsOf, lossOf, obstacleOf, silentObstacle } from "./causes.ts";
 import type { Cause, Obstacle, Pod } from "./causes.ts";
-import { planPool, type PodView } from "./plan.ts";
+import { planPool, readinessOf, type PodView } from "./plan.ts";
 import { podLabels, type PodTemplate } from "./pod-template.ts";
 import { hasEnded, type Reaper } from "./reaper.ts";
 import { Starter } from "./starter.ts";
@@ -50,6 +50,7 @@ export class Pool {
   readonly #gone = new Map<string, Pod>();
   /** Pods that were seen with a run. */
   readonly #used = new Set<string>();
+  readonly #described = new Set<string>();
   #hash = "";
   #surplusSinceMs: number | undefined;
   #writtenMs = 0;
@@ -69,6 +70,7 @@ export class Pool {
   async reconcile(seen: Observation): Promise<number> {
     // Taken with the observation: a pod that appears during this turn must not drop out of both.
     const unseen = [...this.#starter.unseen.keys()];
+    await this.#describe(seen.pods);
     await this.#reportLosses(seen);
     const sweepMs = await this.#deps.reaper.sweep(seen.pods);
     const settled = seen.engine ? await this.#size(seen.engine, seen, unseen) : this.#withoutEngine(seen);
@@ -77,6 +79,15 @@ export class Pool {
       await this.#deps.pools.refusePool({ pool: this.#name, code, message, queuedForSeconds: failAfterSeconds });
     }
     return Math.min(sweepMs, settled ? resyncMs : tickMs);
+  }
+
+  async #describe(pods: Pod[]): Promise<void> {
+    for (const pod of pods) {
+      const [worker, facts] = [pod.metadata.name, factsOf(pod)];
+      if (!facts || this.#described.has(worker)) continue;
+      await this.#deps.pools.describeWorker({ worker, podJson: JSON.stringify(facts) });
+      this.#described.add(worker);
+    }
   }
 
   async #reportLosses({ pods, busyWorkers }: Observation): Promise<void> {
@@ -96,6 +107,7 @@ export class Pool {
       await reaper.report(name, lossOf(pod) ?? deleted(name));
       this.#gone.delete(name);
       this.#used.delete(name);
+      this.#described.delete(name);
     }
   }
 
@@ -178,15 +190,11 @@ export class Pool {
 
   /** Says whether the status is now true. Counts alone are written at most once a tick. */
   async #writeStatus(engine: EngineResource, counts: { desired: number }, working: boolean): Promise<boolean> {
-    let ready: Omit<Claim, "type"> = { status: "False", reason: "Starting", message: "Pods are starting." };
-    if (working) ready = { status: "True", reason: "PodsRunning", message: "Pods are running." };
-    else if (this.problem)
-      ready = { status: "False", reason: reasonOf(this.problem.code), message: this.problem.message };
-    else if (counts.desired === 0) ready = { status: "True", reason: "ScaledToZero", message: "A run starts a pod." };
+    const ready = readinessOf(working, this.problem, counts.desired);
     const news = conditionOf(engine, "Ready")?.reason !== ready.reason;
     const edited = engine.status?.observedGeneration !== engine.metadata.generation;
     if (!news && !edited && Date.now() - this.#writtenMs < tickMs) return false;
-    if (await this.#deps.reporter.status(engine, counts, [{ type: "Ready", ...ready }])) {
+    if (await this.#deps.reporter.status(engine, counts, [ready])) {
       this.#writtenMs = Date.now();
       if (news && !working && this.problem) this.#deps.reporter.event(engine, "Warning", ready);
     }

@@ -21,6 +21,14 @@ export interface PoolDemand {
   busyWorkers: string[];
 }
 
+export interface DescribeWorkerRequest {
+  worker: string;
+  podJson: string;
+}
+
+export interface DescribeWorkerReply {
+}
+
 export interface RetireWorkerRequest {
   worker: string;
 }
@@ -222,6 +230,98 @@ export const PoolDemand: MessageFns<PoolDemand> = {
             message.busyWorkers.push(reader.string());
             continue;
           }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseDescribeWorkerRequest(): DescribeWorkerRequest {
+  return { worker: "", podJson: "" };
+}
+
+export const DescribeWorkerRequest: MessageFns<DescribeWorkerRequest> = {
+  encode(message: DescribeWorkerRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.worker !== "") {
+      writer.uint32(10).string(message.worker);
+    }
+    if (message.podJson !== "") {
+      writer.uint32(18).string(message.podJson);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DescribeWorkerRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDescribeWorkerRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.worker = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.podJson = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+};
+
+function createBaseDescribeWorkerReply(): DescribeWorkerReply {
+  return {};
+}
+
+export const DescribeWorkerReply: MessageFns<DescribeWorkerReply> = {
+  encode(_: DescribeWorkerReply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DescribeWorkerReply {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDescribeWorkerReply();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -577,6 +677,15 @@ export const PoolsDefinition = {
       requestType: GetDemandRequest as typeof GetDemandRequest,
       requestStream: false,
       responseType: Demand as typeof Demand,
+      responseStream: false,
+      options: {},
+    },
+    /** What the worker's pod runs, for the receipts of its runs. */
+    describeWorker: {
+      name: "DescribeWorker",
+      requestType: DescribeWorkerRequest as typeof DescribeWorkerRequest,
+      requestStream: false,
+      responseType: DescribeWorkerReply as typeof DescribeWorkerReply,
       responseStream: false,
       options: {},
     },
