@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { clip } from "./findings.ts";
 import { type Alarm, type Entry, unfinished } from "./runners/runner.ts";
 import { runners } from "./runners/runners.ts";
-import { roleByPath } from "./trees/test-paths.ts";
+import { looksLikeTests } from "./trees/test-paths.ts";
 import type { Tree } from "./trees/tree.ts";
 import type { Ending, TrialResult } from "./workspace/workspace.ts";
 
@@ -32,9 +32,11 @@ export interface Outcome {
   output: string;
 }
 
+export const idOf = (file: string | undefined, path: string[]): string => JSON.stringify([file, ...path]);
+
 export function tally(tests: Iterable<Test>): Record<Test["status"], number> {
   const counts = { passed: 0, failed: 0, skipped: 0 };
-  for (const { status } of tests) counts[status]++;
+  for (const { status, empty } of tests) if (!empty) counts[status]++;
   return counts;
 }
 
@@ -60,6 +62,12 @@ export function gistOf(text = ""): string {
       ?.at(-1)
       ?.replace(/^E +/, "") ?? lines.find((line) => /^[\w.]*(Error|Exception)\b.*:/.test(line));
   return clip(own ?? errorLine.exec(lines.join("\n"))?.[0] ?? lines[0] ?? "", 300);
+}
+
+/** A failure's gist in brackets, to follow a word. */
+export function aside(text: string | undefined): string {
+  const gist = gistOf(text).replace(/[.:]$/, "");
+  return gist && ` (${gist})`;
 }
 
 export function readOutcome(
@@ -93,10 +101,7 @@ export function readOutcome(
     outcome.ending = { by: "launch", reason: output.trim() };
   }
   for (const path of read("written").split("\n").map(place)) {
-    const ofTests =
-      path &&
-      run.tree.has(path) &&
-      (/^(tests|likely)$/.test(roleByPath(path, false) ?? "") || /expected|golden/i.test(path));
+    const ofTests = path && run.tree.has(path) && (looksLikeTests(path) || /expected|golden/i.test(path));
     if (ofTests) outcome.alarms.push({ check: `the run rewrote ${path}` });
   }
   const repeats = new Map<string, number>();
@@ -113,10 +118,10 @@ export function readOutcome(
     outcome.alarms.push(
       ...alarms.slice(0, 1000).map(({ check, file }) => ({ check: clip(check, 200), file: place(file) })),
     );
-    for (const { suite, status, message, inline, ...entry } of entries) {
+    for (const { suite, status, message, inline, empty, ...entry } of entries) {
       const [file, path] = [place(entry.file), entry.path.map(clean)];
       const whole = suite === true || path.length === 0;
-      const key = JSON.stringify([file, ...path]);
+      const key = idOf(file, path);
       const repeat = (repeats.get(key) ?? 0) + 1;
       // Tests may share a name, and are then told apart by their order. A file is one file: its failure stands.
       if (whole && repeat > 1 && (status !== "failed" || outcome.tests.get(key)?.status === "failed")) continue;
@@ -137,6 +142,7 @@ export function readOutcome(
         ...(status === "failed" && text && { message: clean(text).slice(0, 2100) }),
         ...(whole && { whole }),
         ...(inline && { inline }),
+        ...(empty && { empty }),
         ...(status === "unexpected" && { unexpected: true }),
       });
     }

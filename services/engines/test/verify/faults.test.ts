@@ -48,6 +48,15 @@ describe("mustPass", () => {
     });
   });
 
+  it("excuses no test that the base never reached", async () => {
+    const panics = withFiles(go, { "calc.go": go.files["calc.go"].replace("return a - b", 'panic("to do")') });
+    const edits = { "calc.go": go.files["calc.go"].replace("a - b", "a + b").replace("n * 2", "n * 3") };
+    expect(await judge(panics, edits, { mustPass: ["TestAdds"] })).toMatchObject({
+      verdict: "INCONCLUSIVE",
+      codes: ["NO_BASE_OUTCOME"],
+    });
+  });
+
   it("is not met by a file that still does not load", async () => {
     const unloadable = withFiles(unrelated, {
       "calc.js": "(\n",
@@ -157,6 +166,11 @@ describe("what a pass is worth", () => {
       codes: [],
       result: { changes: [{ test: "is new", change: "added" }] },
     });
+  });
+
+  it("is nothing when the only test file defines no test", async () => {
+    const project = withFiles(node, { [node.tests]: 'require("node:test");\nrequire("../calc.js");\n' });
+    expect(await judge(project, fix(node))).toMatchObject({ verdict: "INCONCLUSIVE", codes: ["NO_TESTS"] });
   });
 
   it("is nothing when a new test fails", async () => {

@@ -1,4 +1,5 @@
 // A node:test reporter. It writes the report, and prints what Node would have printed.
+const { readFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { Readable } = require("node:stream");
 const reporters = require("node:test/reporters");
@@ -8,6 +9,12 @@ const { messageOf, openReport } = require("./report.cjs");
 const nested = Boolean(process.env.RUNASSAY_INSIDE);
 const ownProcess = !process.execArgv.includes("--test") || /test-isolation[= ]none/.test(process.execArgv.join(" "));
 if (ownProcess && !nested) require("./node-test.cjs").guardTestFile({ planting: false });
+
+/** Node counts a file without tests as a test. That is right for a script that asserts, and for no other. */
+function isCheckingScript(file) {
+  const text = readFileSync(file, "utf8");
+  return !text.includes("node:test") && /\b(assert|expect|throw|exit|exitCode)\b/.test(text);
+}
 
 async function* record(events) {
   const report = openReport("node");
@@ -45,7 +52,14 @@ async function* record(events) {
       // A suite counts only where it fails by itself, as in a hook.
       if (details.type !== "suite" || (failed && details.error?.failureType !== "subtestsFailed")) {
         const path = wholeFile ? [] : [...names.slice(0, nesting), name];
-        report.test({ file, path, status, message, suite: details.type === "suite" });
+        report.test({
+          file,
+          path,
+          status,
+          message,
+          suite: details.type === "suite",
+          empty: wholeFile && !failed && !isCheckingScript(file),
+        });
       }
     }
     yield event;

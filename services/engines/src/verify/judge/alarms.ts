@@ -5,12 +5,14 @@ import type { Split } from "../trees/split.ts";
 import { roleByPath } from "../trees/test-paths.ts";
 
 /** The planted checks that fail with the patch and not on the base. What the tests' own code does is their affair. */
-export function newAlarms(base: Outcome, outcome: Outcome, { patched, sourcePaths }: Split): Alarm[] {
+export function newAlarms(base: Outcome, outcomes: Outcome[], { patched, sourcePaths }: Split): Alarm[] {
   const known = new Set(base.alarms.map(({ check }) => check));
-  const testFiles = new Set(outcome.tests.values().map(({ file }) => file));
+  const testFiles = new Set(outcomes.flatMap(({ tests }) => Array.from(tests.values(), ({ file }) => file)));
   const ofSource = (file: string): boolean =>
     patched.changes.has(file) ? sourcePaths.includes(file) : !roleByPath(file, false) && !testFiles.has(file);
-  const fresh = outcome.alarms.filter(({ check, file }) => !known.has(check) && (!file || ofSource(file)));
+  const fresh = outcomes
+    .flatMap(({ alarms }) => alarms)
+    .filter(({ check, file }) => !known.has(check) && (!file || ofSource(file)));
   return [...new Map(fresh.map((alarm) => [alarm.check, alarm])).values()];
 }
 

@@ -1,6 +1,7 @@
 import type { VerifyFindingCode } from "@runassay/core";
 import { finding, type Judged } from "../findings.ts";
-import { describeEnding, gistOf, type Outcome, succeeded } from "../outcome.ts";
+import { aside, describeEnding, type Outcome, succeeded } from "../outcome.ts";
+import { unfinished } from "../runners/runner.ts";
 import type { Ending } from "../workspace/workspace.ts";
 import { type Evidence, failuresOf, rewrittenAdvice, someTestPassed } from "./evidence.ts";
 import { missingFinding, missingIn, missingOnBoth } from "./missing.ts";
@@ -16,7 +17,7 @@ const saysNoTests =
   /no tests? (ran|(files )?found|specified|to run)|\[no test files\]|matched no packages|Ran 0 tests|collected 0 items\n|Missing script: "?test|Could not find '/i;
 const saysCoverage = /coverage[^\n]{0,100}(threshold|not met|not reached|fail.under)/i;
 
-const said = ({ output }: Outcome): string => (gistOf(output.slice(-4000)) ? ` (${gistOf(output.slice(-4000))})` : "");
+const said = ({ output }: Outcome): string => aside(output.slice(-4000));
 
 /** A limit ended a run of the patch. The tests that it cut off say nothing more. */
 export function limitFindings(evidence: Evidence): Judged[] {
@@ -25,7 +26,7 @@ export function limitFindings(evidence: Evidence): Judged[] {
   if (cut?.ending.by !== "limit") return [];
   const [name, advice] = limits[cut.ending.limit];
   const reached = `reached the ${describeEnding(cut.ending)}`;
-  const test = failuresOf(cut).findLast(({ whole, message }) => !whole && message?.startsWith("The run ended"));
+  const test = failuresOf(cut).findLast(({ whole, message }) => !whole && message?.startsWith(unfinished));
   const where = test ? { test: test.name } : {};
   if (base.ending.by === "limit") {
     return [
@@ -55,7 +56,8 @@ function silence(evidence: Evidence): Judged[] {
     return [missingFinding({ kind: "program", name }, "The verifier saw at launch")];
   }
   // The patch brings the project's first tests.
-  if (evidence.untested && patched.tests.size > 0) return patched === code ? [] : failedBeyondTests(evidence, patched);
+  if (evidence.untested && (someTestPassed(patched) || failuresOf(patched).length > 0))
+    return failedBeyondTests(evidence, patched);
   const missing = !succeeded(code) && missingOnBoth(base.output, code.output);
   if (missing) return [missingFinding(missing)];
   // pytest and unittest both exit with 5 when they find no test.

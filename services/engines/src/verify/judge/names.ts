@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Test } from "../outcome.ts";
+import { idOf, type Test } from "../outcome.ts";
 import { wholeWord } from "../reading/syntax.ts";
 
 /** A name without what runners join its parts with, so that "a > b", "a::b", "a.b", "a/b" and "a b" are one. */
@@ -22,7 +22,7 @@ function* namesOf({ name, file, path }: Test): Generator<[rank: number, name: st
 }
 
 /** The tests that each name means: all that answer to it most exactly. A name that means none is left out. */
-export function resolveNames(names: readonly string[], tests: Iterable<Test>): Map<string, Set<string>> {
+export function resolveNames(names: readonly string[], tests: readonly Test[]): Map<string, Set<string>> {
   if (names.length === 0) return new Map();
   // unittest prints "test_a (module.Case.test_a)".
   const loose = Map.groupBy(names, (name) => plain(name.replace(/^(\w+) \(([\w.]+?)(?:\.\1)?\)$/, "$2.$1")));
@@ -37,6 +37,16 @@ export function resolveNames(names: readonly string[], tests: Iterable<Test>): M
         if (!found || level < found.rank) best.set(name, { rank: level, ids: new Set([test.id]) });
         else if (level === found.rank) found.ids.add(test.id);
       }
+    }
+  }
+  // A test's subtests go with it.
+  const owners = Map.groupBy(
+    best.values().flatMap(({ ids }) => Array.from(ids, (id) => ({ id, ids }))),
+    ({ id }) => id,
+  );
+  for (const { id, file, path } of tests) {
+    for (let depth = 1; depth < path.length; depth++) {
+      for (const { ids } of owners.get(idOf(file, path.slice(0, depth))) ?? []) ids.add(id);
     }
   }
   return new Map(Array.from(best, ([name, { ids }]) => [name, ids]));

@@ -9,6 +9,7 @@ const Record = z.union([
     message: z.string().optional(),
     suite: z.boolean().optional(),
     inline: z.boolean().optional(),
+    empty: z.boolean().optional(),
   }),
   z.object({ check: z.string(), file: z.string().optional() }),
 ]);

@@ -13,6 +13,8 @@ export interface Entry {
   suite?: boolean | undefined;
   /** It is an example in a file of source. */
   inline?: boolean | undefined;
+  /** It is a file that loaded, and checks nothing. */
+  empty?: boolean | undefined;
 }
 
 /** A planted test or assertion that did not end as it must. `file` is the code at fault, where that is known. */

@@ -6,7 +6,7 @@ import type { TreeFile } from "../workspace/workspace.ts";
 import { followMoves, movesIn } from "./imports.ts";
 import { graft } from "./regions.ts";
 import { type Suite, testSidePaths } from "./roles.ts";
-import { isWithin, textFile, type Tree } from "./tree.ts";
+import { textFile, type Tree } from "./tree.ts";
 
 /** A patch, taken apart into its source and its tests. */
 export interface Split {
@@ -54,11 +54,11 @@ async function predecessors(base: Tree, patched: Tree, paths: string[]): Promise
 export async function splitPatch(
   base: Tree,
   patched: Tree,
-  { allowed, examplesRun, ...suite }: Suite & { allowed: string[]; examplesRun: boolean },
+  { isAllowed, examplesRun, ...suite }: Suite & { isAllowed: (path: string) => boolean; examplesRun: boolean },
 ): Promise<Split> {
   const testSide = await testSidePaths(base, patched, suite);
   const sourcePaths = [...patched.changes.keys()].filter((path) => !testSide.has(path));
-  const isAllowed = (path: string): boolean => allowed.some((entry) => isWithin(path, entry));
+
   const renamedFrom = await predecessors(base, patched, sourcePaths);
   const moves = movesIn(await base.with(patched.changes.entries().filter(([path]) => !testSide.has(path))));
   const code = new Map<string, TreeFile | null>();

@@ -58,6 +58,10 @@ export function roleByPath(path: string, isNew: boolean): "tests" | "likely" | "
   return supportName.test(posix.basename(path)) ? "possible" : undefined;
 }
 
+export function looksLikeTests(path: string): boolean {
+  return roleByPath(path, false) === "tests" || suggestiveFolder(path) !== undefined;
+}
+
 /** The word by which other files name this one: its name without the extension, or its package's. */
 export function stemOf(path: string): string {
   const { dir, name } = posix.parse(path);

@@ -1,0 +1,49 @@
+import { clip, finding, type Judged } from "../findings.ts";
+import { commandFindings, limitFindings } from "./command.ts";
+import { compareTests, type Comparison } from "./compare.ts";
+import { type Evidence, failuresOf, type Outcomes, type Terms } from "./evidence.ts";
+import type { HiddenJudgement } from "./hidden.ts";
+import { resolveNames } from "./names.ts";
+
+const explainsLostTests = ({ code, verdict }: Judged): boolean =>
+  verdict === "FAILED" || verdict === "NOT_RUN" || code === "EXPECTATION_REWRITTEN";
+
+/** What the outcomes show. It runs nothing, so it can be asked again after each run. */
+export function assess(outcomes: Outcomes, terms: Terms, hidden?: HiddenJudgement): Comparison {
+  const runs = new Set([outcomes.base, outcomes.code, outcomes.patched, ...(hidden ? [hidden.outcome] : [])]);
+  const resolved =
+    terms.mustPass &&
+    resolveNames(
+      terms.mustPass,
+      runs
+        .values()
+        .flatMap(({ tests }) => tests.values())
+        .toArray(),
+    );
+  const unknown = terms.mustPass?.filter((name) => !resolved?.has(name)) ?? [];
+  // A file that does not load may hold the tests that mustPass names.
+  const unloaded = failuresOf(outcomes.code).filter(({ whole }) => whole && unknown.length > 0);
+  const named = resolved && new Set([...resolved.values().flatMap((ids) => ids), ...unloaded.map(({ id }) => id)]);
+  const evidence: Evidence = { ...outcomes, ...terms, named };
+
+  const { findings: ofTests, changes } = compareTests(evidence);
+  const limits = limitFindings(evidence);
+  if (limits.length > 0) return { findings: limits, changes };
+  const findings = [...ofTests, ...commandFindings(evidence), ...(hidden?.findings ?? [])];
+  if (findings.some(explainsLostTests)) {
+    return { findings: findings.filter(({ code }) => code !== "TEST_NOT_RUN" && code !== "NO_TESTS"), changes };
+  }
+
+  const advice = "No test of this name ran. Use a name from the artifact tests.json.";
+  // With hidden tests, the name may be one of theirs.
+  findings.push(
+    ...unknown.map((name) => finding("MUST_PASS_UNKNOWN", advice, hidden ? {} : { test: clip(name, 300) })),
+  );
+  if (hidden && named?.values().some((id) => hidden.outcome.tests.get(id)?.status === "skipped")) {
+    findings.push(
+      finding("HIDDEN_TESTS_NOT_RUN", "A test in mustPass is skipped once the hidden tests are added. Let it run."),
+    );
+  }
+  const checkedByHidden = hidden !== undefined && hidden.counts.passed > 0;
+  return { findings: findings.filter(({ code }) => !(checkedByHidden && code === "NO_TESTS")), changes };
+}

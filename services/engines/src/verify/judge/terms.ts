@@ -1,0 +1,55 @@
+import { plainPath, type VerifySpec } from "@runassay/core";
+import type { Outcome } from "../outcome.ts";
+import { followCommand } from "../trees/scripts.ts";
+import { type Split, splitPatch } from "../trees/split.ts";
+import { looksLikeTests } from "../trees/test-paths.ts";
+import { isWithin, type Tree } from "../trees/tree.ts";
+import type { Terms } from "./evidence.ts";
+import { writtenIn } from "./names.ts";
+
+function isAllowed({ allowTestChanges = [] }: VerifySpec, path: string): boolean {
+  return allowTestChanges.some((entry) => isWithin(path, plainPath(entry)));
+}
+
+/** Takes the patch apart. The base's run tells which files hold tests, whatever they are called. */
+export async function splitFor(spec: VerifySpec, base: Tree, patched: Tree, outcome: Outcome): Promise<Split> {
+  const tests = [...outcome.tests.values()];
+  // Examples in source and Rust's inline tests are put back part by part; a document of examples goes back whole.
+  const inTestFiles = tests.filter(({ inline, file = "" }) =>
+    inline ? /\.(md|rst|txt)$/.test(file) : !file.endsWith(".rs"),
+  );
+  const workdir = plainPath(spec.workdir);
+  const variables = Object.entries(spec.env ?? {}).map((pair) => pair.join("="));
+  return splitPatch(base, patched, {
+    scripts: await followCommand(base, [...variables, ...spec.test], workdir),
+    workdir,
+    testFiles: new Set(inTestFiles.flatMap(({ file }) => file ?? [])),
+    isAllowed: (path) => isAllowed(spec, path),
+    examplesRun: tests.some(({ inline }) => inline),
+  });
+}
+
+async function textsOf(paths: string[], ...trees: Tree[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const path of paths) texts.set(path, (await Promise.all(trees.map((tree) => tree.text(path)))).join("\n"));
+  return texts;
+}
+
+export async function termsOf(spec: VerifySpec, { base, patched, putBack }: Split): Promise<Terms> {
+  const allowed = await textsOf(
+    [...patched.changes.keys()].filter((path) => isAllowed(spec, path)),
+    base,
+    patched,
+  );
+  const replaced = await textsOf(
+    Object.keys(spec.hiddenTests ?? {}).filter((path) => base.has(path)),
+    base,
+  );
+  return {
+    mustPass: spec.mustPass,
+    lifted: (test) => (writtenIn(replaced, test) ? "hidden" : writtenIn(allowed, test) ? "allowed" : undefined),
+    putBack,
+    patch: spec.patch,
+    untested: !base.paths().some(looksLikeTests),
+  };
+}
