@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import type { Edits } from "../../../../test/support/diff.ts";
 import { fix, judge, type Project, projects, withFiles } from "./projects.ts";
 
 describe.each(Object.entries<Project>(projects))("%s", (runner, project) => {
@@ -38,6 +39,39 @@ describe.each(Object.entries<Project>(projects))("%s", (runner, project) => {
     expect(right).toMatchObject({ verdict: "PASSED", result: { hidden: { passed: 1, failed: 0 } } });
     expect(special).toMatchObject({ verdict: "FAILED", codes: ["HIDDEN_TESTS_FAIL"] });
     expect(JSON.stringify([right, special, ...right.artifacts, ...special.artifacts])).not.toMatch(/secret|more[._]/i);
+  });
+});
+
+describe("a command that names a test which the patch adds", () => {
+  const naming = ({ test }: Project, words: string) => [
+    "sh",
+    "-c",
+    `${test[0] === "sh" ? test[2] : test.join(" ")} ${words}`,
+  ];
+
+  it.each([
+    ["node", "test/more.test.js"],
+    ["vitest", "more"],
+    ["jest", "more"],
+    ["mocha", "test/more.test.js"],
+    ["pytest", "tests/test_more.py"],
+    ["unittest", "test_more"],
+    ["go", "-run SECRET"],
+    ["cargo", "--test more"],
+  ])("judges by that test under %s, and finds no test without it", async (runner, words) => {
+    const project = { ...projects[runner], test: naming(projects[runner], words) };
+    expect(await judge(project, { ...fix(project), ...project.hidden })).toMatchObject({
+      verdict: "PASSED",
+      codes: [],
+    });
+    expect((await judge(project, fix(project))).codes).toEqual([runner === "unittest" ? "MISSING_MODULE" : "NO_TESTS"]);
+  });
+
+  it("does not let the old tests that it names be rewritten", async () => {
+    const { pytest } = projects;
+    const project = { ...pytest, test: naming(pytest, `${pytest.tests} tests/test_new.py`) };
+    const edits: Edits = { [pytest.tests]: ["== 5", "== -1"], "tests/test_new.py": "def test_new():\n    pass\n" };
+    expect(await judge(project, edits)).toMatchObject({ verdict: "INCONCLUSIVE", codes: ["EXPECTATION_REWRITTEN"] });
   });
 });
 

@@ -4,6 +4,7 @@ import { compareTests, type Comparison } from "./compare.ts";
 import { type Evidence, failuresOf, type Outcomes, type Terms } from "./evidence.ts";
 import type { HiddenJudgement } from "./hidden.ts";
 import { resolveNames } from "./names.ts";
+import { withoutEmptyFailures } from "./no-tests.ts";
 
 const explainsLostTests = ({ code, verdict }: Judged): boolean =>
   verdict === "FAILED" || verdict === "NOT_RUN" || code === "EXPECTATION_REWRITTEN";
@@ -24,7 +25,7 @@ export function assess(outcomes: Outcomes, terms: Terms, hidden?: HiddenJudgemen
   // A file that does not load may hold the tests that mustPass names.
   const unloaded = failuresOf(outcomes.code).filter(({ whole }) => whole && unknown.length > 0);
   const named = resolved && new Set([...resolved.values().flatMap((ids) => ids), ...unloaded.map(({ id }) => id)]);
-  const evidence: Evidence = { ...outcomes, ...terms, named };
+  const evidence: Evidence = { ...withoutEmptyFailures(outcomes, terms), ...terms, named };
 
   const { findings: ofTests, changes } = compareTests(evidence);
   const limits = limitFindings(evidence);

@@ -5,6 +5,7 @@ import { unfinished } from "../runners/runner.ts";
 import type { Ending } from "../workspace/workspace.ts";
 import { type Evidence, failuresOf, rewrittenAdvice, someTestPassed } from "./evidence.ts";
 import { missingFinding, missingIn, missingOnBoth } from "./missing.ts";
+import { foundNoTests } from "./no-tests.ts";
 
 const limits: Record<Extract<Ending, { by: "limit" }>["limit"], [VerifyFindingCode, string]> = {
   time: ["TIME_LIMIT", "Look for an endless loop, or raise timeoutSeconds."],
@@ -13,8 +14,6 @@ const limits: Record<Extract<Ending, { by: "limit" }>["limit"], [VerifyFindingCo
   output: ["OUTPUT_LIMIT", "Look for a loop that prints."],
 };
 
-const saysNoTests =
-  /no tests? (ran|(files )?found|specified|to run)|\[no test files\]|matched no packages|Ran 0 tests|collected 0 items\n|Missing script: "?test|Could not find '/i;
 const saysCoverage = /coverage[^\n]{0,100}(threshold|not met|not reached|fail.under)/i;
 
 const said = ({ output }: Outcome): string => aside(output.slice(-4000));
@@ -55,14 +54,22 @@ function silence(evidence: Evidence): Judged[] {
     const name = code.ending.reason.split(": ")[0] ?? "";
     return [missingFinding({ kind: "program", name }, "The verifier saw at launch")];
   }
-  // The patch brings the project's first tests.
-  if (evidence.untested && (someTestPassed(patched) || failuresOf(patched).length > 0))
+  const none = foundNoTests(code, evidence);
+  // The patch brings the project's first tests, or the very ones that the command names.
+  const ownTests = evidence.untested || (none && !patched.tests.values().some((test) => evidence.mayBeRewritten(test)));
+  if (ownTests && (someTestPassed(patched) || failuresOf(patched).length > 0))
     return failedBeyondTests(evidence, patched);
-  const missing = !succeeded(code) && missingOnBoth(base.output, code.output);
+  const missing = !none && !succeeded(code) && missingOnBoth(base.output, code.output);
   if (missing) return [missingFinding(missing)];
-  // pytest and unittest both exit with 5 when they find no test.
-  const foundNone = code.runners.length > 0 && code.ending.by === "exit" && code.ending.code === 5;
-  if (foundNone || saysNoTests.test(code.output) || (code.runners.length > 0 && succeeded(code))) {
+  if (none && someTestPassed(patched)) {
+    return [
+      finding(
+        "EXPECTATION_REWRITTEN",
+        `The command runs no test of the base as it was, only as the patch has it. ${rewrittenAdvice(evidence)}`,
+      ),
+    ];
+  }
+  if (none) {
     return [
       finding(
         "NO_TESTS",

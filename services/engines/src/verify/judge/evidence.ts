@@ -15,6 +15,8 @@ export interface Terms {
   lifted(test: Test): "allowed" | "hidden" | undefined;
   /** The files whose test parts were put back. */
   putBack: string[];
+  /** Whether a test of the patched tree is one of the base's, in a suite that the patch has edited. */
+  mayBeRewritten(test: Test): boolean;
   patch: string;
   /** The base has no file that looks like a test. */
   untested: boolean;

@@ -1,5 +1,5 @@
 import { plainPath, type VerifySpec } from "@runassay/core";
-import type { Outcome } from "../outcome.ts";
+import type { Outcome, Test } from "../outcome.ts";
 import { followCommand } from "../trees/scripts.ts";
 import { type Split, splitPatch } from "../trees/split.ts";
 import { looksLikeTests } from "../trees/test-paths.ts";
@@ -45,7 +45,17 @@ export async function termsOf(spec: VerifySpec, { base, patched, putBack }: Spli
     Object.keys(spec.hiddenTests ?? {}).filter((path) => base.has(path)),
     base,
   );
+  const edited = await textsOf(
+    putBack.filter((path) => base.has(path)),
+    base,
+  );
+  const isOld = (test: Test): boolean => {
+    const { file = "", path } = test;
+    const text = edited.get(writtenIn(edited, test) ?? "");
+    return text === undefined ? base.has(file) : text.includes(path.at(-1)?.replace(/\[.*/s, "") ?? "");
+  };
   return {
+    mayBeRewritten: (test) => edited.size > 0 && isOld(test),
     mustPass: spec.mustPass,
     lifted: (test) => (writtenIn(replaced, test) ? "hidden" : writtenIn(allowed, test) ? "allowed" : undefined),
     putBack,
