@@ -1,5 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { followEvents, hasCode, type Run, type RunEvent, type RunSpecInput, type SubmitOptions } from "@runassay/core";
+import {
+  callsModels,
+  followEvents,
+  hasCode,
+  type Run,
+  type RunEvent,
+  type RunSpecInput,
+  type SubmitOptions,
+} from "@runassay/core";
+import { callerCredentials, localCredentials } from "@runassay/edge/provider-env";
 import { printable } from "./output.ts";
 import type { Session } from "./session.ts";
 
@@ -43,7 +52,9 @@ export async function followRun({ api, local }: Session, runId: string, waitSeco
 /** Submits a run and follows it. Interrupting the command cancels the run. */
 export async function submitAndFollow(session: Session, spec: RunSpecInput, options?: SubmitOptions): Promise<Run> {
   const { api } = session;
-  const { id } = await api.submit(spec, options);
+  const readCredentials = session.local ? localCredentials : callerCredentials;
+  const credentials = callsModels(spec) ? await readCredentials(process.env) : undefined;
+  const { id } = await api.submit(spec, { credentials, ...options });
   const signals = ["SIGINT", "SIGTERM"] as const;
   const cancel = (): void => void api.cancelRun(id).catch(() => process.exit(4));
   for (const name of signals) process.once(name, cancel);

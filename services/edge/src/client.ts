@@ -1,4 +1,4 @@
-import { isErrorCode, RunassayError, type Api } from "@runassay/core";
+import { isErrorCode, providerHeaders, RunassayError, type Api } from "@runassay/core";
 import * as z from "zod";
 
 const Problem = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -49,9 +49,10 @@ export function createClient({ url, key }: ClientOptions): Api {
 
   const run = (id: string): string => `runs/${encodeURIComponent(id)}`;
   return {
-    submit(spec, { idempotencyKey, waitSeconds, signal } = {}) {
+    submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
       const headers = {
         "content-type": "application/json",
+        ...providerHeaders(credentials),
         ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
       };
       return json("runs", { wait: waitSeconds }, { method: "POST", headers, body: JSON.stringify(spec), signal });

@@ -1,4 +1,4 @@
-import { limits } from "@runassay/core";
+import { limits, type Credentials } from "@runassay/core";
 import { watch, type Blobs, type Bus, type Call, type Dialect, type Log, type Receipts } from "@runassay/mesh";
 import type { Caps } from "./caps.ts";
 import type { Metrics } from "./metrics.ts";
@@ -30,6 +30,8 @@ export interface Context {
   credentialKey: Uint8Array;
   /** Holds the tenants' bound Secrets, as TENANT/PURPOSE/VARIABLE. */
   credentialsFolder?: string | undefined;
+  /** Locally, the process's model variables. They serve the default tenant alone. */
+  modelVariables?: Credentials | undefined;
   /** Where the engines' spans go. */
   otlpUrl?: string | undefined;
   owner?: Owner | undefined;

@@ -2,7 +2,7 @@ import { createCipheriv, createDecipheriv, hash, randomBytes } from "node:crypto
 import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CredentialPurpose, Credentials } from "@runassay/core";
+import { defaultTenant, type CredentialPurpose, type Credentials, type Kind } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import type { Context } from "./context.ts";
 
@@ -35,13 +35,32 @@ async function boundCredentials(folder: string): Promise<Credentials> {
   return Object.fromEntries(await Promise.all(names.map(read)));
 }
 
+async function tenantCredentials(context: Context, tenant: string, purpose: CredentialPurpose): Promise<Credentials> {
+  const { credentialsFolder, modelVariables } = context;
+  if (modelVariables && purpose === "model" && tenant === defaultTenant) return modelVariables;
+  return credentialsFolder ? boundCredentials(join(credentialsFolder, tenant, purpose)) : {};
+}
+
+/** Refuses a submission whose credentials, its own or else its tenant's, cannot serve it. */
+export async function requireCredentials(
+  context: Context,
+  kind: Kind,
+  { tenant, spec, credentialsJson }: { tenant: string; spec: unknown; credentialsJson?: string | undefined },
+): Promise<void> {
+  if (!kind.credentials) return;
+  kind.checkCredentials?.(
+    spec,
+    credentialsJson ? trustedJson(credentialsJson) : await tenantCredentials(context, tenant, kind.credentials),
+  );
+}
+
 /** The caller's own credentials if it sent any, otherwise the tenant's. The two never mix. */
 export async function credentialsFor(
-  { credentialKey, credentialsFolder }: Context,
+  context: Context,
   run: { id: string; tenant: string; sealed: Uint8Array | null },
   purpose: CredentialPurpose | undefined,
 ): Promise<Credentials> {
   if (!purpose) return {};
-  if (run.sealed) return trustedJson(openCredentials(credentialKey, run.id, run.sealed));
-  return credentialsFolder ? boundCredentials(join(credentialsFolder, run.tenant, purpose)) : {};
+  if (run.sealed) return trustedJson(openCredentials(context.credentialKey, run.id, run.sealed));
+  return tenantCredentials(context, run.tenant, purpose);
 }

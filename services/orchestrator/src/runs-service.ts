@@ -11,8 +11,9 @@ import {
 import type { Call, Runs } from "@runassay/mesh";
 import type { GetRequest, RunReply } from "@runassay/mesh/generated/runassay/v1/runs";
 import * as z from "zod";
-import { admit, requireInputs, type Submission } from "./admission.ts";
+import { admit, requireInputs, requireKind, type Submission } from "./admission.ts";
 import { hold, topics, type Context } from "./context.ts";
+import { requireCredentials } from "./credentials.ts";
 import { announce } from "./events.ts";
 import { cancel } from "./finishing.ts";
 import { enforceQuota, usageAt } from "./quota.ts";
@@ -59,6 +60,7 @@ export function runsService(context: Context): Runs {
       await requireInputs(context, submission);
       const { run, isNew } = await db.transaction().execute(async (tx) => {
         const admitted = await admit(context, tx, submission);
+        if (admitted.isNew) await requireCredentials(context, requireKind(name), submission);
         if (admitted.isNew) await enforceQuota(context, tx, admitted.run, request.monthlyRuns);
         return admitted;
       });

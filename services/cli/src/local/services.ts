@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomBytes, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { kindNamed } from "@runassay/core";
+import { kindNamed, modelVariables } from "@runassay/core";
 import type { Backend } from "@runassay/edge";
 import { engines, workPool, type Engines } from "@runassay/engines";
 import { openEvidence } from "@runassay/evidence";
@@ -82,6 +82,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
       grantKey,
       credentialKey: homeSecret(home, "credential-key"),
       credentialsFolder: join(home, "credentials"),
+      modelVariables: modelVariables(env),
       owner: { id: randomUUID(), onQueued: staff },
       // Other processes on the folder are heard of only by looking.
       timing: { pollMs: 300 },

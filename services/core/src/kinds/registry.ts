@@ -30,6 +30,10 @@ export const RunSpec = z
 /** A Run's `spec` as a caller writes it. */
 export type RunSpecInput = { [Name in keyof typeof kinds]?: SpecInputOf<Name> };
 
+export function callsModels(spec: RunSpecInput): boolean {
+  return Object.keys(spec).some((name) => kindNamed(name)?.credentials === "model");
+}
+
 /** Checks a Run's `spec`, and takes out its one block. */
 export function parseRunSpec(value: unknown): { name: string; spec: unknown } {
   const [name = "", spec] = Object.entries(parseInput(RunSpec, value, "spec"))[0] ?? [];

@@ -1,6 +1,7 @@
 import { followEvents, isFinished, type Api, type Run, type RunSpecInput, type Scope } from "@runassay/core";
 import type * as z from "zod";
 import type { Edge } from "../edge.ts";
+import { submittedCredentials } from "../provider-env.ts";
 
 export interface ToolCall {
   api: Api;
@@ -46,6 +47,6 @@ export async function awaitRun({ api, progress, signal }: ToolCall, runId: strin
 }
 
 export async function submitAndAwait(call: ToolCall, spec: RunSpecInput): Promise<Run> {
-  const run = await call.api.submit(spec);
+  const run = await call.api.submit(spec, { credentials: submittedCredentials(spec, call.headers) });
   return isFinished(run.phase) ? run : awaitRun(call, run.id, toolWaitSeconds);
 }

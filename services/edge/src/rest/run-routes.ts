@@ -1,6 +1,7 @@
 import { followEvents, isFinished, limits, parseInput, Phase, Run, RunEvent, RunPage, RunSpec } from "@runassay/core";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod";
+import { submittedCredentials } from "../provider-env.ts";
 import { readJson } from "./body.ts";
 import { defineRoute, type RouteCall } from "./route.ts";
 
@@ -52,6 +53,7 @@ export const runRoutes = [
       const spec = parseInput(RunSpec, await readJson(http.req.raw), "spec");
       const run = await api.submit(spec, {
         idempotencyKey: http.req.header("idempotency-key"),
+        credentials: submittedCredentials(spec, http.req.raw.headers),
         waitSeconds: query.wait,
         signal,
       });

@@ -38,6 +38,7 @@ export function wireMethod(definition: Definition, method: Method): MethodDefini
 
 const statuses: Record<ErrorCode, status> = {
   INVALID_INPUT: status.INVALID_ARGUMENT,
+  MODEL_KEY_REQUIRED: status.FAILED_PRECONDITION,
   UNAUTHENTICATED: status.UNAUTHENTICATED,
   FORBIDDEN: status.PERMISSION_DENIED,
   NOT_FOUND: status.NOT_FOUND,
