@@ -80,7 +80,11 @@ engineDefaults:
     limits: {memory: 1Gi}
 
 # One Engine each, named for the pool that its kind asks for. `enabled: false` leaves one out.
-engines: {}
+engines:
+  yamada:
+    minPods: 1
+    concurrency: 16
+    resources: {limits: {memory: 4Gi}}
 
 # Each toolchain gives two Engines: verify-NAME runs tests, sealed; prepare-NAME fetches and sets up.
 toolchainDefaults:

@@ -229,15 +229,324 @@ spec:
                       maximum: 7200
                   required:
                     - test
+                yamada:
+                  description: Project a graph in 3-space, and compute or compare its Yamada polynomial.
+                  type: object
+                  properties:
+                    operation:
+                      type: string
+                      enum:
+                        - project
+                        - polynomial
+                        - compare
+                    graph:
+                      type: object
+                      required:
+                        - nodes
+                        - edges
+                      description: A knot is one node with one loop.
+                      properties:
+                        nodes:
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - id
+                              - position
+                            properties:
+                              id:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                              position:
+                                minItems: 3
+                                maxItems: 3
+                                type: array
+                                description: "[x, y, z]"
+                                items:
+                                  type: number
+                        edges:
+                          maxItems: 512
+                          type: array
+                          description: Loops and parallel edges are allowed.
+                          items:
+                            type: object
+                            required:
+                              - id
+                              - source
+                              - target
+                              - points
+                            properties:
+                              id:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                              source:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                              target:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                              points:
+                                minItems: 2
+                                maxItems: 10001
+                                type: array
+                                description: The whole polyline, from the source's position to the target's.
+                                items:
+                                  minItems: 3
+                                  maxItems: 3
+                                  type: array
+                                  items:
+                                    type: number
+                    direction:
+                      description: Points at the viewer. By default a generic one is chosen, and recorded.
+                      minItems: 3
+                      maxItems: 3
+                      type: array
+                      items:
+                        type: number
+                    items:
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      description: Each with an id of its own.
+                      items:
+                        type: object
+                        required:
+                          - id
+                          - nodes
+                          - edges
+                        properties:
+                          id:
+                            type: string
+                            minLength: 1
+                            maxLength: 128
+                          nodes:
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - id
+                                - position
+                              properties:
+                                id:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 128
+                                position:
+                                  minItems: 3
+                                  maxItems: 3
+                                  type: array
+                                  description: "[x, y, z]"
+                                  items:
+                                    type: number
+                          edges:
+                            maxItems: 512
+                            type: array
+                            description: Loops and parallel edges are allowed.
+                            items:
+                              type: object
+                              required:
+                                - id
+                                - source
+                                - target
+                                - points
+                              properties:
+                                id:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 128
+                                source:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 128
+                                target:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 128
+                                points:
+                                  minItems: 2
+                                  maxItems: 10001
+                                  type: array
+                                  description: The whole polyline, from the source's position to the target's.
+                                  items:
+                                    minItems: 3
+                                    maxItems: 3
+                                    type: array
+                                    items:
+                                      type: number
+                          direction:
+                            description: Points at the viewer. By default a generic one is chosen, and recorded.
+                            minItems: 3
+                            maxItems: 3
+                            type: array
+                            items:
+                              type: number
+                    left:
+                      type: object
+                      required:
+                        - graph
+                      properties:
+                        graph:
+                          type: object
+                          required:
+                            - nodes
+                            - edges
+                          description: A knot is one node with one loop.
+                          properties:
+                            nodes:
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - id
+                                  - position
+                                properties:
+                                  id:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  position:
+                                    minItems: 3
+                                    maxItems: 3
+                                    type: array
+                                    description: "[x, y, z]"
+                                    items:
+                                      type: number
+                            edges:
+                              maxItems: 512
+                              type: array
+                              description: Loops and parallel edges are allowed.
+                              items:
+                                type: object
+                                required:
+                                  - id
+                                  - source
+                                  - target
+                                  - points
+                                properties:
+                                  id:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  source:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  target:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  points:
+                                    minItems: 2
+                                    maxItems: 10001
+                                    type: array
+                                    description: The whole polyline, from the source's position to the target's.
+                                    items:
+                                      minItems: 3
+                                      maxItems: 3
+                                      type: array
+                                      items:
+                                        type: number
+                        direction:
+                          description: Points at the viewer. By default a generic one is chosen, and recorded.
+                          minItems: 3
+                          maxItems: 3
+                          type: array
+                          items:
+                            type: number
+                    right:
+                      type: object
+                      required:
+                        - graph
+                      properties:
+                        graph:
+                          type: object
+                          required:
+                            - nodes
+                            - edges
+                          description: A knot is one node with one loop.
+                          properties:
+                            nodes:
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - id
+                                  - position
+                                properties:
+                                  id:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  position:
+                                    minItems: 3
+                                    maxItems: 3
+                                    type: array
+                                    description: "[x, y, z]"
+                                    items:
+                                      type: number
+                            edges:
+                              maxItems: 512
+                              type: array
+                              description: Loops and parallel edges are allowed.
+                              items:
+                                type: object
+                                required:
+                                  - id
+                                  - source
+                                  - target
+                                  - points
+                                properties:
+                                  id:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  source:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  target:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 128
+                                  points:
+                                    minItems: 2
+                                    maxItems: 10001
+                                    type: array
+                                    description: The whole polyline, from the source's position to the target's.
+                                    items:
+                                      minItems: 3
+                                      maxItems: 3
+                                      type: array
+                                      items:
+                                        type: number
+                        direction:
+                          description: Points at the viewer. By default a generic one is chosen, and recorded.
+                          minItems: 3
+                          maxItems: 3
+                          type: array
+                          items:
+                            type: number
+                  required:
+                    - operation
               x-kubernetes-validations:
-                - rule: "[has(self.verify), has(self.mirror)].exists_one(given, given)"
-                  message: "needs exactly one of: verify"
+                - rule: "[has(self.verify), has(self.yamada), has(self.mirror)].exists_one(given, given)"
+                  message: "needs exactly one of: verify, yamada"
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
                   message: cancel cannot be unset
                 - rule: "!has(self.cancel) || !has(self.mirror) || !has(self.mirror.tenant)"
                   message: this run belongs to another tenant, who alone can cancel it
                 - rule: has(self.verify) == has(oldSelf.verify) && (!has(self.verify) || self.verify == oldSelf.verify)
                   message: verify cannot be changed; create another Run
+                - rule: has(self.yamada) == has(oldSelf.yamada) && (!has(self.yamada) || self.yamada == oldSelf.yamada)
+                  message: yamada cannot be changed; create another Run
                 - rule: has(self.mirror) == has(oldSelf.mirror) && (!has(self.mirror) || self.mirror == oldSelf.mirror)
                   message: mirror cannot be changed; create another Run
                 - rule: has(self.inputsFrom) == has(oldSelf.inputsFrom) && (!has(self.inputsFrom) || self.inputsFrom ==

@@ -3,4 +3,5 @@ import type { Engines } from "./worker/station.ts";
 export const engines: Engines = {
   verify: async () => (await import("./verify/engine.ts")).verify,
   prepare: async () => (await import("./verify/workspace/prepare.ts")).prepare,
+  yamada: async () => (await import("./yamada/engine.ts")).yamada,
 };

@@ -3,9 +3,10 @@ import { parseInput } from "../input.ts";
 import type { Kind } from "./kind.ts";
 import { prepare } from "./prepare.ts";
 import { verify } from "./verify.ts";
+import { yamada } from "./yamada.ts";
 
 /** The kinds that callers submit, by their field in a Run's spec. */
-export const kinds = { verify };
+export const kinds = { verify, yamada };
 
 /** Steps that only an engine starts, as children of its run. */
 const steps = { prepare };

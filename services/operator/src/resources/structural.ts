@@ -11,11 +11,30 @@ const plain = new Set(
 /** Look-around, back-references and \u escapes, which Go's regular expressions lack. */
 const beyondGo = /\(\?<?[=!]|\\[1-9ku]/;
 
+/** A choice of objects as one object with the fields of all. A field that they define differently is left open. */
+function merged(choices: Json[]): Json {
+  const fields = choices.flatMap(({ properties = {} }) => Object.entries(properties));
+  const properties = Array.from(
+    Map.groupBy(fields, ([name]) => name),
+    ([name, found]): [string, Json | boolean] => {
+      // A default would be set for every choice, even those that refuse the field.
+      const forms = found.map(([, form]): Json => (typeof form === "boolean" ? {} : { ...form, default: undefined }));
+      if (forms.every((form) => form.enum)) {
+        return [name, { ...forms[0], enum: [...new Set(forms.flatMap((form) => form.enum ?? []))] }];
+      }
+      return [name, new Set(forms.map((form) => JSON.stringify(form))).size > 1 || { ...forms[0] }];
+    },
+  );
+  const required = choices[0]?.required?.filter((name) => choices.every((choice) => choice.required?.includes(name)));
+  return { type: "object", properties: Object.fromEntries(properties), required };
+}
+
 function structural(node: Json | boolean): Json {
-  // Unions, tuples and `unknown` have no structural form. The orchestrator still checks them, on admission.
+  // Other unions, tuples and `unknown` have no structural form. The orchestrator still checks them, on admission.
   const open = { "x-kubernetes-preserve-unknown-fields": true };
   if (typeof node === "boolean") return open;
   const { type, description, properties, additionalProperties, items = true, pattern } = node;
+  if (node.oneOf?.every((choice) => choice.properties)) return structural({ description, ...merged(node.oneOf) });
   if (typeof type !== "string" || Array.isArray(items) || node.anyOf || node.oneOf || node.allOf) {
     return { description, ...open };
   }

@@ -1,0 +1,42 @@
+import * as z from "zod";
+
+/** What kind of evidence a mathematical result is. It is independent of the run's phase. */
+export type Grade =
+  /** What floating-point samples showed; neither truth nor falsity. */
+  | "numerical_screen"
+  /** The property holds: a sufficient inequality was verified exactly. */
+  | "sufficient_condition"
+  /** The property fails: the criterion is provably violated at this point. */
+  | "verified_witness"
+  /** This exact value or decision, for the recorded input. */
+  | "exact_computation"
+  /** This instance is solved within the stated residuals. */
+  | "numerical_solution"
+  /** This solver was built from these inputs. */
+  | "build_record"
+  /** Nothing; the result gives the reason. */
+  | "unknown";
+
+export const mathLimits = {
+  items: 256,
+  /** The most that an administrator may allow a job, or a build, or the making of an environment. */
+  seconds: 3600,
+} as const;
+
+/** The name of an item, a node or an edge. */
+export const MathId = z.string().min(1).max(128);
+
+export function uniqueIds(list: { id: string }[], context: z.RefinementCtx): void {
+  const seen = new Set<string>();
+  for (const [index, { id }] of list.entries()) {
+    if (seen.has(id)) context.addIssue({ code: "custom", path: [index, "id"], message: `repeats "${id}"; rename one` });
+    seen.add(id);
+  }
+}
+
+export function batchOf<Entry extends z.ZodType<{ id: string }>>(entry: Entry): z.ZodArray<Entry> {
+  return z.array(entry).min(1).max(mathLimits.items).superRefine(uniqueIds).describe("Each with an id of its own.");
+}
+
+/** What the mathematics kinds share. Their engines hold each job to its budget, which is far shorter. */
+export const mathKind = { timeoutSeconds: () => 3 * mathLimits.seconds, checkRequested: () => false };

@@ -1,0 +1,86 @@
+import type { Grade, Item, Result } from "@runassay/core";
+import type { Conclusion, Job } from "../job.ts";
+import type { Budget } from "./budget.ts";
+import { Failure } from "./failure.ts";
+
+export interface Graded {
+  grade: Grade;
+  result: Result;
+  /** Fails the item, yet keeps its result. */
+  error?: Item["error"];
+}
+
+export interface Batch<Entry> {
+  entries: Entry[];
+  compute(entry: Entry, position: number): Promise<Graded>;
+  /** Whatever a reader of the receipt needs to repeat the work, such as versions. Asked at the end. */
+  conditions?(): Result;
+}
+
+function summaryOf(items: Item[]): string {
+  const failed = items.filter(({ error }) => error);
+  const [first] = failed;
+  if (first?.error && items.length === 1) return first.error.message;
+  const computed = items.filter(({ error }) => !error);
+  const byGrade = Map.groupBy(computed, ({ grade }) => grade);
+  const grades = Array.from(byGrade, ([grade, { length }]) => `${length} ${grade}`).join(", ");
+  const done = `Computed ${computed.length} of ${items.length}${grades && `: ${grades}`}.`;
+  if (!first) return done;
+  const named = failed.slice(0, 5).map(({ id, error }) => `${id} (${error?.code})`);
+  return `${done} Failed: ${named.join(", ")}${failed.length > named.length ? " and more" : ""}.`;
+}
+
+/** Computes each entry that no earlier attempt finished, and reports it at once. One that fails stops no other. */
+export async function runBatch<Entry extends { id: string }>(
+  job: Job,
+  budget: Budget,
+  batch: Batch<Entry>,
+): Promise<Conclusion> {
+  async function itemOf(entry: Entry, position: number): Promise<Item> {
+    try {
+      budget.remainingMs();
+      const graded = await batch.compute(entry, position);
+      budget.spendOutput(JSON.stringify(graded).length);
+      return { id: entry.id, ...graded };
+    } catch (error) {
+      job.signal.throwIfAborted();
+      if (!(error instanceof Failure)) throw error;
+      return { id: entry.id, grade: "unknown", error: { code: error.code, message: error.message } };
+    }
+  }
+
+  const total = batch.entries.length;
+  const items: Item[] = [];
+  for (const [position, entry] of batch.entries.entries()) {
+    const earlier = job.finishedItems.get(position);
+    const item = earlier ?? (await itemOf(entry, position));
+    items.push(item);
+    if (earlier) continue;
+    job.item(position, item);
+    if (total > 1) job.progress("Computing", { done: items.length, total });
+  }
+  const findings = items.flatMap(({ id, error }) => (error ? [{ ...error, message: `${id}: ${error.message}` }] : []));
+  return {
+    summary: summaryOf(items),
+    findings,
+    result: { total, done: total - findings.length, failed: findings.length },
+    conditions: batch.conditions?.() ?? {},
+  };
+}
+
+/** An operation with one answer gives it as the run's one item. */
+export function runOne(job: Job, budget: Budget, id: string, compute: () => Promise<Graded>): Promise<Conclusion> {
+  return runBatch(job, budget, { entries: [{ id }], compute });
+}
+
+/** Stores a text that the caller can read, within the job's budget of output, and gives its name. */
+export async function attach(job: Job, budget: Budget, name: string, mediaType: string, text: string): Promise<string> {
+  budget.spendOutput(Buffer.byteLength(text));
+  await job.artifact(name, mediaType, text);
+  return name;
+}
+
+/** An item's id as part of an artifact's name. The position keeps it unique. */
+export function fileStem({ id }: { id: string }, position: number): string {
+  return `${position}-${id.replaceAll(/[^\w-]+/g, "_")}`;
+}
