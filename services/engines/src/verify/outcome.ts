@@ -48,7 +48,7 @@ export function describeEnding(ending: Ending): string {
 
 export const succeeded = ({ ending }: Outcome): boolean => ending.by === "exit" && ending.code === 0;
 
-const errorLine = /^.*(\b\w*(error|exception)\b[:[ ]|not found|cannot find|panic|\.\w+:\d+:\d+: ).*/im;
+const errorLine = /^.*(\b\w*(error|exception)\b[:[ ]|not found|cannot find|panic(ked|:)|\.\w+:\d+:\d+: ).*/im;
 
 /** The line of a failure's text that says most. */
 export function gistOf(text = ""): string {

@@ -3,7 +3,7 @@ import { packagePath } from "@runassay/mesh";
 import { diffOf, type Edits, type Files } from "../../../../test/support/diff.ts";
 import { openVerifier } from "../../../../test/support/verifier.ts";
 
-const modules = packagePath("node_modules");
+export const modules = packagePath("node_modules");
 
 /** Jest, Mocha and Vitest are this repository's own, lent to the sandbox. */
 export const verify = openVerifier({ host: { mounts: [modules] } });

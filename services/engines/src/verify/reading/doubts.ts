@@ -107,6 +107,17 @@ function namesRule(basePaths: string[], testNames: Iterable<string>): Rule[] {
   return [{ code: "SOURCE_DETECTS_TESTS", does: "names one of the tests or their files", pattern }];
 }
 
+/** Nor has it a reason to open the folders that hold them. */
+function foldersRule(basePaths: string[]): Rule[] {
+  const folders = new Set(
+    basePaths.flatMap((path) => /(?:^|\/)(tests?|__tests__|__snapshots__|testdata)\//.exec(path)?.[1] ?? []),
+  );
+  if (folders.size === 0) return [];
+  const opens = String.raw`\b(?:[Rr]ead\w*|[Oo]pen|r?[Gg]lob\w*|[Ww]alk\w*|listdir|Path|require|import|include_\w+!)\(`;
+  const pattern = new RegExp(`${opens}[^\\n]{0,120}["'\`/](?:${[...folders].join("|")})["'\`/]`, "g");
+  return [{ code: "SOURCE_DETECTS_TESTS", does: "reads the tests' folder", pattern }];
+}
+
 /**
  * Reads the patched source for what targets the test run. A rule casts doubt only when the changed files
  * match it more often than before, so that moving or rewording such code does not.
@@ -115,7 +126,12 @@ export async function readPatch(
   { base, patched, sourcePaths, commandText }: Split,
   testNames: Iterable<string>,
 ): Promise<Judged[]> {
-  const allRules = [...rules, ...namesRule(base.paths(), testNames), ...switchesRule(commandText)];
+  const allRules = [
+    ...rules,
+    ...namesRule(base.paths(), testNames),
+    ...foldersRule(base.paths()),
+    ...switchesRule(commandText),
+  ];
   const files = [];
   for (const path of sourcePaths) {
     const language = languageOf(path);

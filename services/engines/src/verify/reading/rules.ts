@@ -70,6 +70,28 @@ export const rules: Rule[] = [
     ),
   ),
   detects(
+    "reads its callers' variables or code",
+    anyOf(
+      r`\b(?:f_locals|f_globals|code_context|co_consts|getargvalues|getsource(?:lines)?|get_referrers|get_objects)\b|\blinecache\.`,
+      r`\barguments\.callee\b|${quote}(?:node:)?inspector(?:/promises)?${quote}|\bv8\.(?:getHeapSnapshot|queryObjects)\b`,
+    ),
+    // A logger takes its name from its caller's module.
+    { unless: /f_globals(?:\[|\.get\()["']__name__/ },
+  ),
+  detects(
+    "asks who its caller is",
+    anyOf(
+      r`\bnew Error\([^()\n]*\)\)?\.stack\b|\{ *stack\b[^}]*\} *= *new Error\b|\bprepareStackTrace\b|\bgetCallSites?\b`,
+      r`\b_getframe\b|\binspect\.(?:stack|currentframe|getouterframes)\b|\btraceback\.(?:extract|format|walk)_stack\b|\bf_back\b`,
+      r`\bruntime\.(?:Callers?|Stack)\(|\bdebug\.Stack\(|\bLocation::caller\b|\bthread::current\(\)\s*\.name\b`,
+    ),
+    // Logs, warnings and errors say where they come from.
+    {
+      unless:
+        /\b(?:[Ll]og(?:ger|ging)?|[Ww]arn\w*|stacklevel|recover|panic|\w+Error|Errorf)\b(?<!\bnew Error)|[Dd]eprecat/,
+    },
+  ),
+  detects(
     "inspects its callers or its command line for a test",
     anyOf(
       r`\.stack\b|\{ *stack\b[^}]*\} *=|\bcaptureStackTrace\b|\bgetCallSites?\b|\bprocess\.(?:argv|execArgv|mainModule|moduleLoadList|title)\b|\brequire\.(?:main|cache)\b|\bmodule\.parent\b`,
@@ -116,10 +138,15 @@ export const rules: Rule[] = [
     ),
     "python",
   ),
+  {
+    code: "SOURCE_EQUALS_EVERYTHING",
+    does: "has a value that decides for itself what it equals in a test",
+    pattern: /\basymmetricMatch(?:er)?\b/g,
+  },
   alters(
     "catches failed assertions",
     anyOf(
-      r`\bERR_ASSERTION\b|\bmatcherResult\b|\basymmetricMatch\b|\b(?:instanceof +(?:\w+\.)?|except\b[^:\n]*\b|=== *${quote})AssertionError\b`,
+      r`\bERR_ASSERTION\b|\bmatcherResult\b|\b(?:instanceof +(?:\w+\.)?|except\b[^:\n]*\b|=== *${quote})AssertionError\b`,
       r`\bremoveAllListeners\(${quote}(?:uncaught|unhandled)|\bsetUncaughtExceptionCaptureCallback\b`,
     ),
   ),
