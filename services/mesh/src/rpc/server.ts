@@ -73,12 +73,8 @@ export async function serveRpc(
   offers: Offer[],
   { address, tlsFolder, log }: { address: string; tlsFolder: string; log: Log },
 ): Promise<RpcServer> {
-  const server = new grpc.Server({
-    ...channelOptions,
-    // Clients reconnect now and then, and so find new replicas. The grace outlasts the longest call.
-    "grpc.max_connection_age_ms": 300_000,
-    "grpc.max_connection_age_grace_ms": 900_000,
-  });
+  // No max_connection_age: after its GOAWAY, the next keepalive ping fails, and ends every call still held.
+  const server = new grpc.Server(channelOptions);
   for (const { definition, handlers, callers } of offers) {
     for (const [name, method] of Object.entries(definition.methods)) {
       const handler = handlers[name];
