@@ -47,7 +47,33 @@ const values = fields({
   }),
   ingress: fields({ enabled: flag, className: text, tlsSecret: text, annotations: strings }),
   gateway: fields({ parentRefs: parts }),
-  tenants: z.record(Label, fields({ namespaces: z.array(Label), modelSecret: text, sourceSecret: text, ...caps })),
+  access: fields({
+    signUp: z.enum(["invitation", "open"]),
+    signUpPlan: Label,
+    passwords: flag,
+    oidc: fields({
+      issuer: url("https"),
+      clientId: text,
+      clientSecret: text,
+      scopes: z.array(text),
+      claim: text,
+      tenants: z.record(text, Label),
+      admins: z.array(text),
+    }),
+    allowedHosts: z.array(text),
+    allowedOrigins: z.array(url("https?")),
+    proxyHops: count,
+    limits: fields({ requestsPerMinute: positive, openRequests: positive, connections: positive }),
+  }),
+  plans: z
+    .array(
+      z.strictObject({ level: Label, name: text, monthlyRuns: count.optional(), features: z.array(text).optional() }),
+    )
+    .min(1),
+  tenants: z.record(
+    Label,
+    fields({ plan: Label, namespaces: z.array(Label), modelSecret: text, sourceSecret: text, ...caps }),
+  ),
   tenantDefaults: fields(caps),
   mirror: fields({ perSecond: count.max(50), ttlSeconds: count }),
   source: fields({ gitHosts: z.array(text) }),

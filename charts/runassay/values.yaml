@@ -24,11 +24,43 @@ gateway:
   # With any, an HTTPRoute takes the Ingress's place.
   parentRefs: []
 
+# Who may come in: see docs/sign-in.md.
+access:
+  # `open` lets anyone sign up, each into a new tenant on signUpPlan.
+  signUp: invitation
+  signUpPlan: starter
+  # Local accounts.
+  passwords: true
+  # With an issuer, people sign in through the company's provider. Its redirect URI is PUBLIC_URL/auth/oidc/callback.
+  oidc:
+    issuer: ""
+    clientId: ""
+    clientSecret: "" # a Secret with the key `client-secret`
+    scopes: [openid, email, profile]
+    claim: groups
+    tenants: {} # by a value of the claim, such as {engineering: team-a}
+    admins: [] # values of the claim that make a user an administrator of their tenant
+  # Other names for the edge, and other sites whose pages may call it with a key.
+  allowedHosts: []
+  allowedOrigins: []
+  # How many proxies of yours append to X-Forwarded-For.
+  proxyHops: 1
+  # For each replica of the edge. The first two are each tenant's.
+  limits: {requestsPerMinute: 60000, openRequests: 2000, connections: 8000}
+
+# Monthly quotas: see docs/tenants.md. A tenant without a plan has none.
+plans:
+  - {level: unlimited, name: Unlimited}
+  - {level: starter, name: Starter, monthlyRuns: 50}
+  - {level: pro, name: Pro, monthlyRuns: 200}
+  - {level: team, name: Team, monthlyRuns: 1000}
+
 # The release's namespace belongs to the tenant `default`, unless it is listed here.
 #   team-a:
 #     namespaces: [team-a]     # Runs there are this tenant's
 #     modelSecret: team-a-llm  # Secrets in the release's namespace, by variable name
 #     sourceSecret: team-a-git
+#     plan: pro
 #     maxRunning: 10
 #     maxQueued: 500
 tenants: {}

@@ -37,12 +37,12 @@ export async function runassay(args: string[], options: CliOptions = {}) {
 }
 
 export async function createKey(home: string, tenant = "default"): Promise<string> {
-  return (await runassay(["keys", "create", "--tenant", tenant], { home })).json().key;
+  return (await runassay(["keys", "create", "--tenant", tenant, "--scopes", "read,write,full"], { home })).json().key;
 }
 
 /** `runassay serve` on a free port. */
 export async function startServer(options: CliOptions) {
   const server = startCli(["serve", "--port", "0"], options);
-  const [url] = await server.printed(/http:\/\/127\.0\.0\.1:\d+(?=\/)/);
-  return { ...server, url };
+  const [signInUrl] = await server.printed(/http:\/\/127\.0\.0\.1:\d+\/auth\/link\/\S+(?=\n)/);
+  return { ...server, url: new URL(signInUrl).origin, signInUrl };
 }

@@ -2,12 +2,41 @@
 
 {{- define "runassay.env.edge" -}}
 RUNASSAY_PUBLIC_URL: {{ trimSuffix "/" .Values.publicUrl | quote }}
+{{- $edge := printf "%s-edge" (include "runassay.name" .) }}
+{{- $full := printf "%s.%s" $edge .Release.Namespace }}
+{{- $plans := dict }}
+{{- range $tenant, $settings := .Values.tenants }}{{ with $settings.plan }}{{ $_ := set $plans $tenant . }}{{ end }}{{ end }}
+RUNASSAY_PLANS: {{ toJson .Values.plans | quote }}
+RUNASSAY_TENANT_PLANS: {{ toJson $plans | quote }}
+{{- with .Values.access }}
+RUNASSAY_SIGN_UP: {{ .signUp }}
+RUNASSAY_SIGN_UP_PLAN: {{ quote .signUpPlan }}
+RUNASSAY_PASSWORDS: {{ quote .passwords }}
+RUNASSAY_ALLOWED_HOSTS: {{ concat (list $edge $full (print $full ".svc") (print $full ".svc.cluster.local")) .allowedHosts | join "," | quote }}
+RUNASSAY_ALLOWED_ORIGINS: {{ join "," .allowedOrigins | quote }}
+RUNASSAY_PROXY_HOPS: {{ int .proxyHops | quote }}
+RUNASSAY_REQUESTS_PER_MINUTE: {{ int .limits.requestsPerMinute | quote }}
+RUNASSAY_OPEN_REQUESTS: {{ int .limits.openRequests | quote }}
+RUNASSAY_CONNECTIONS: {{ int .limits.connections | quote }}
+{{- if .oidc.issuer }}
+RUNASSAY_OIDC: {{ omit .oidc "clientSecret" | toJson | quote }}
+{{- with .oidc.clientSecret }}
+RUNASSAY_OIDC_CLIENT_SECRET: {secretKeyRef: {name: {{ quote . }}, key: client-secret}}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{- define "runassay.env.orchestrator" -}}
 {{- $name := include "runassay.name" . }}
 {{- $caps := dict }}
 {{- range $tenant, $settings := .Values.tenants }}{{ $_ := set $caps $tenant (pick $settings "maxRunning" "maxQueued") }}{{ end }}
+{{- /* So that Runs from kubectl, which pass no edge, count against the plan too. */}}
+{{- range $tenant, $settings := .Values.tenants }}
+{{- range $.Values.plans }}
+{{- if eq .level ($settings.plan | default "") }}{{ $_ := set $caps $tenant (merge (pick . "monthlyRuns") (get $caps $tenant)) }}{{ end }}
+{{- end }}
+{{- end }}
 RUNASSAY_CAPS: {{ dict "defaults" .Values.tenantDefaults "tenants" $caps | toJson | quote }}
 RUNASSAY_WORKER_SUBJECT: system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}-engine
 NODE_EXTRA_CA_CERTS: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt

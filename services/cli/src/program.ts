@@ -1,5 +1,7 @@
 import { version } from "@runassay/mesh/installation";
 import { Command, Option } from "commander";
+import { addAdministration, addClientCommands } from "./access-commands.ts";
+import { addCompletion } from "./completion.ts";
 import { addVerify } from "./verify/flags.ts";
 import { lazily, wholeNumber } from "./wiring.ts";
 
@@ -73,22 +75,13 @@ receipt
 
 program
   .command("serve")
-  .description("serve MCP and REST on loopback, with everything in one process")
+  .description("serve MCP, REST and the console on loopback, with everything in one process")
   .option("--port <port>", "0 picks a free one", wholeNumber, 7878)
   .addOption(new Option("--idle-exit <seconds>").argParser(wholeNumber).hideHelp())
   .action(lazily(() => import("./commands/serve.ts"), "serve"));
 
-const keys = program.command("keys").description("manage API keys");
-keys
-  .command("create")
-  .description("make an API key, shown once")
-  .option("--tenant <name>", "whose key it is; the tenant is made if need be", "default")
-  .action(lazily(() => import("./commands/keys.ts"), "create"));
-
-program
-  .command("mcp")
-  .description("serve MCP over standard input and output")
-  .option("--toolsets <sets>", "the sets of tools, separated by commas")
-  .action(lazily(() => import("./commands/mcp.ts"), "mcp"));
+addAdministration(program);
+addClientCommands(program);
+addCompletion(program);
 
 program.command("service <name>", { hidden: true }).action(lazily(() => import("./commands/service.ts"), "service"));

@@ -1,19 +1,11 @@
-import { defaultTenant, RunassayError, type Api } from "@runassay/core";
+import { defaultTenant, type Api } from "@runassay/core";
 import type { LocalServices } from "./local/services.ts";
+import { remoteServer } from "./remote.ts";
 
 export interface Session extends AsyncDisposable {
   api: Api;
   /** Absent when the command acts on a server. */
   local?: LocalServices;
-}
-
-export function remoteServer(): { url: string; key: string | undefined } | undefined {
-  const { RUNASSAY_URL: url, RUNASSAY_API_KEY: key } = process.env;
-  if (!url) return undefined;
-  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
-    throw new RunassayError("INVALID_INPUT", "RUNASSAY_URL must be an address such as https://runassay.example.com.");
-  }
-  return { url, key: key?.trim() };
 }
 
 /** Opens what a command acts on. `host` goes with local submissions, and reaches the engine as `job.host`. */

@@ -1,84 +1,90 @@
-import { localhostAllowedHostnames, originValidationResponse } from "@modelcontextprotocol/server";
 import { RunassayError } from "@runassay/core";
-import { inSpan, reportError } from "@runassay/mesh";
-import { Hono, type Context } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import type { Edge } from "./edge.ts";
-import { mcpEndpoint } from "./mcp/server.ts";
-import { bodyTooLarge, jsonBodyBytes } from "./rest/body.ts";
-import { parseQuery, type Route } from "./rest/route.ts";
+import { inSpan } from "@runassay/mesh";
+import { Hono } from "hono";
+import { cors } from "hono/cors";
+import type { Caller } from "./accounts/callers.ts";
+import { admit, apiFor, logChange, requireScope } from "./door/admit.ts";
+import { addressOf, checkHost, checkOrigin } from "./door/provenance.ts";
+import { refuse } from "./door/refusal.ts";
+import type { Edge, Http, HttpEnv } from "./edge.ts";
+import { mcpEndpoint } from "./mcp/endpoint.ts";
+import { mountOAuth } from "./oauth/mount.ts";
+import { pageHeaders } from "./pages/layout.ts";
+import { jsonBodyBytes, limitBody, smallBodyBytes } from "./rest/body.ts";
+import { parseQuery, scopeOf, type Route } from "./rest/route.ts";
 import { routes } from "./rest/routes.ts";
-import { tenantApi } from "./tenant-api.ts";
+import { mountSignIn } from "./sign-in/mount.ts";
 
-function refuse(http: Context, { code, message, httpStatus }: RunassayError): Response {
-  if (code === "UNAUTHENTICATED") http.header("WWW-Authenticate", "Bearer");
-  return http.json({ error: { code, message } }, httpStatus);
-}
+const nobody: Caller = { tenant: "", name: "", userId: null, scopes: [], credential: "key", plan: null };
 
-const limitJson = bodyLimit({ maxSize: jsonBodyBytes, onError: (http) => refuse(http, bodyTooLarge()) });
-
-/** Makes a handler that runs in a span of the caller's trace, with the caller's tenant. */
-function guarded(
-  edge: Edge,
-  { span, open }: { span: string; open?: boolean | undefined },
-  handle: (http: Context, tenant: string) => Promise<Response>,
-): (http: Context) => Promise<Response> {
+/** Makes a handler that runs in a span of the caller's trace. */
+function traced(edge: Edge, span: string, handle: (http: Http) => Promise<Response>): typeof handle {
   return (http) =>
     inSpan(span, { traceparent: http.req.header("traceparent") }, async () => {
-      try {
-        const response = await handle(http, open ? "" : await edge.keys.authenticate(http.req.header("authorization")));
-        edge.log.debug({ route: span, status: response.status }, "answered");
-        return response;
-      } catch (cause) {
-        return refuse(http, http.req.raw.signal.aborted ? RunassayError.from(cause) : reportError(edge.log, cause));
-      }
+      const response = await handle(http).catch((cause: unknown) => refuse(edge, http, cause));
+      edge.log.debug({ route: span, status: response.status }, "answered");
+      return response;
     });
 }
 
-async function serveRoute(edge: Edge, route: Route, http: Context, tenant: string): Promise<Response> {
-  const tooLarge = typeof route.body === "object" && (await limitJson(http, () => Promise.resolve()));
-  if (tooLarge) return tooLarge;
+async function serveRoute(edge: Edge, route: Route, http: Http): Promise<Response> {
+  const caller = route.public ? nobody : await admit(edge, http, { cookies: true });
+  if (route.public) edge.throttle.count("requests from this address", addressOf(edge, http), 6000);
+  else requireScope(caller, scopeOf(route));
+  if (typeof route.body === "object") await limitBody(http, route.public ? smallBodyBytes : jsonBodyBytes);
   const reply = await route.handle({
-    api: tenantApi(edge.backend, tenant),
+    api: apiFor(edge, caller),
+    caller,
     edge,
     http,
     query: parseQuery(route, http),
     param: (name) => http.req.param(name) ?? "",
     signal: http.req.raw.signal,
   });
-  return reply instanceof Response ? reply : Response.json(reply);
+  const response = reply instanceof Response ? reply : http.json(reply);
+  if (!route.public && scopeOf(route) === "write") {
+    logChange(edge, caller, route.operationId, response.headers.get("location") ?? http.req.path);
+  }
+  return response;
 }
 
-export function createApp(edge: Edge): Hono {
-  const app = new Hono({ strict: false });
+export function createApp(edge: Edge): Hono<HttpEnv> {
+  const app = new Hono<HttpEnv>({ strict: false });
+  app.onError((cause, http) => refuse(edge, http, cause));
+  app.notFound((http) => refuse(edge, http, new RunassayError("NOT_FOUND", "There is no such route. See /reference.")));
   app.get("/healthz", (http) => http.json({ status: "ok" }));
-  app.get("/openapi.json", async (http) => http.json((await import("./rest/openapi.ts")).openApiDocument()));
 
+  app.use((http, next) => {
+    checkHost(edge, http);
+    checkOrigin(edge, http);
+    // Postgres can't hold it, so no name of anything has one.
+    if (http.req.url.includes("%00")) throw new RunassayError("INVALID_INPUT", "The address holds a NUL character.");
+    return next();
+  });
+  const { allowedOrigins } = edge.settings;
+  if (allowedOrigins.length > 0) app.use(cors({ origin: allowedOrigins, exposeHeaders: ["WWW-Authenticate"] }));
+
+  app.all("/mcp", traced(edge, "MCP", mcpEndpoint(edge)));
   for (const route of routes) {
-    const path = route.path.replace(/{(\w+)}/g, (_, name: string) =>
-      name === route.slashesIn ? `:${name}{.+}` : `:${name}`,
-    );
+    const path = route.path.replace(/{(\w+)}/g, (_, name) => (name === route.slashesIn ? `:${name}{.+}` : `:${name}`));
     const span = `${route.method.toUpperCase()} ${route.path}`;
     app.on(
       route.method,
       path,
-      guarded(edge, { span, open: route.public }, (http, tenant) => serveRoute(edge, route, http, tenant)),
+      traced(edge, span, (http) => serveRoute(edge, route, http)),
     );
   }
 
-  const mcp = mcpEndpoint(edge);
-  const origins = [new URL(edge.publicUrl).hostname, ...localhostAllowedHostnames()];
-  app.all(
-    "/mcp",
-    guarded(
-      edge,
-      { span: "MCP" },
-      async ({ req }, tenant) => originValidationResponse(req.raw, origins) ?? mcp(req.raw, tenant),
-    ),
+  let document: object | undefined;
+  app.get("/openapi.json", async (http) =>
+    http.json((document ??= (await import("./rest/openapi.ts")).openApiDocument())),
   );
-
-  app.notFound((http) =>
-    refuse(http, new RunassayError("NOT_FOUND", "There is no such route. /openapi.json lists them.")),
-  );
+  let reference: string | undefined;
+  app.get("/reference", async (http) => {
+    reference ??= String(await (await import("./pages/reference.ts")).referencePage());
+    return http.html(reference, 200, pageHeaders);
+  });
+  mountSignIn(app, edge);
+  mountOAuth(app, edge);
   return app;
 }

@@ -1,20 +1,48 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type RequestListener, type Server } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { RunassayError } from "@runassay/core";
+import { repeat } from "@runassay/mesh";
 import { createApp } from "./app.ts";
+import { createThrottle } from "./door/throttle.ts";
 import type { Edge } from "./edge.ts";
+import { createToolMetrics } from "./mcp/metrics.ts";
+import { toolNamesBySet } from "./mcp/toolsets.ts";
+import { forgetExpired } from "./tables.ts";
 
 export interface Listening extends AsyncDisposable {
+  /** The public address. */
   url: string;
   server: Server;
 }
 
 const drainMs = 10_000;
 
+const busy = JSON.stringify({
+  error: { code: "UNAVAILABLE", message: "The server has all the connections that it takes. Try again shortly." },
+});
+
+/** Serves requests on at most so many connections. A few more are let in to hear why not; the rest are dropped. */
+function serveWithin(server: Server, connections: number, handle: RequestListener): void {
+  let open = 0;
+  const surplus = new WeakSet<object>();
+  server.maxConnections = connections + 256;
+  server.on("connection", (socket) => {
+    if (open >= connections) return void surplus.add(socket);
+    open++;
+    socket.once("close", () => open--);
+  });
+  server.on("request", (request, response) => {
+    // A handler that serves something cacheable says so itself.
+    response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
+    if (!surplus.has(request.socket)) return handle(request, response);
+    response.writeHead(503, { "content-type": "application/json", "retry-after": "1", connection: "close" }).end(busy);
+  });
+}
+
 /** Serves plain HTTP. Without a `publicUrl`, callers are told the address that it listens on. */
 export async function listen(
-  edge: Omit<Edge, "publicUrl">,
+  parts: Omit<Edge, "publicUrl" | "throttle" | "toolMetrics" | "toolsets">,
   { host, port, publicUrl }: { host: string; port: number; publicUrl?: string | undefined },
 ): Promise<Listening> {
   // Idle connections outlast a proxy's, and an upload of the largest archive has time on a slow line.
@@ -23,13 +51,17 @@ export async function listen(
     throw new RunassayError("INVALID_INPUT", `Cannot listen on port ${port}: ${String(cause)}. Choose another.`);
   });
   const address = server.address();
-  const url = publicUrl?.replace(/\/+$/, "") ?? `http://${host}:${typeof address === "object" ? address?.port : port}`;
-  const handle = getRequestListener(createApp({ ...edge, publicUrl: url }).fetch, { overrideGlobalObjects: false });
-  server.on("request", (request, response) => void handle(request, response));
+  const url = new URL(publicUrl ?? `http://${host}:${typeof address === "object" ? address?.port : port}`).origin;
+  const state = { throttle: createThrottle(), toolMetrics: createToolMetrics(), toolsets: toolNamesBySet };
+  const app = createApp({ ...parts, ...state, publicUrl: url });
+  const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  serveWithin(server, parts.settings.connections, (request, response) => void handle(request, response));
+  const tidying = repeat(() => forgetExpired(parts.db), { everyMs: 3_600_000, log: parts.log });
   return {
     url,
     server,
     async [Symbol.asyncDispose]() {
+      await using _tidying = tidying;
       using _idle = setInterval(() => server.closeIdleConnections(), 50);
       using _deadline = setTimeout(() => server.closeAllConnections(), drainMs);
       await server[Symbol.asyncDispose]();

@@ -4,8 +4,9 @@ import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
 import { Port, runService, ServiceConfig } from "@runassay/mesh/process";
 import { connect } from "@runassay/mesh/rpc/client";
 import * as z from "zod";
-import { openKeys } from "./keys.ts";
 import { listen } from "./listen.ts";
+import { readSettings } from "./settings.ts";
+import { openEdgeTables } from "./tables.ts";
 
 const Config = ServiceConfig.extend({
   RUNASSAY_PORT: Port.default(8080),
@@ -27,10 +28,11 @@ export function main(): Promise<void> {
       blobs: evidence.client(BlobsDefinition),
       receipts: evidence.client(ReceiptsDefinition),
     };
-    const keys = await openKeys(resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)));
+    const settings = readSettings(process.env);
+    const db = await openEdgeTables(resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)));
     resources.use(
       await listen(
-        { backend, keys, log, stopping, sessionKey: readSecret("session-key") },
+        { backend, db, settings, local: false, log, stopping, sessionKey: readSecret("session-key") },
         { host: config.RUNASSAY_LISTEN_HOST, port: config.RUNASSAY_PORT, publicUrl: config.RUNASSAY_PUBLIC_URL },
       ),
     );

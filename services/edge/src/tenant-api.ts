@@ -10,9 +10,14 @@ export interface Backend {
 
 /**
  * What REST, MCP and local commands all go through, so that they cannot differ. `host` is a local
- * command's say in how this machine runs its submissions.
+ * command's say in how this machine runs its submissions, and `monthlyRuns` the quota of the tenant's plan.
  */
-export function tenantApi({ runs, blobs, receipts }: Backend, tenant: string, host?: unknown): Api {
+export function tenantApi(
+  { runs, blobs, receipts }: Backend,
+  tenant: string,
+  host?: unknown,
+  monthlyRuns?: number,
+): Api {
   const runOf = ({ runJson }: { runJson: string }): Run => trustedJson(runJson);
   const api: Api = {
     async submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
@@ -20,7 +25,7 @@ export function tenantApi({ runs, blobs, receipts }: Backend, tenant: string, ho
       const optional = { credentialsJson: JSON.stringify(credentials), hostJson: JSON.stringify(host) };
       return runOf(
         await runs.submit(
-          { tenant, specJson: JSON.stringify(spec), idempotencyKey, waitSeconds, ...optional },
+          { tenant, specJson: JSON.stringify(spec), idempotencyKey, waitSeconds, monthlyRuns, ...optional },
           { signal },
         ),
       );

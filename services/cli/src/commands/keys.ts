@@ -1,26 +1,35 @@
-import { RunassayError } from "@runassay/core";
-import { newKey, openKeys } from "@runassay/edge";
-import { createLog, type Database } from "@runassay/mesh";
-import { databasePath, homeFolder } from "../local/home.ts";
-import { printJson } from "../output.ts";
-import { remoteServer } from "../session.ts";
+import { KeyRequest, parseInput } from "@runassay/core";
+import { operatorOf } from "@runassay/edge/accounts/audit";
+import { createKey, listKeys, revokeKey } from "@runassay/edge/accounts/keys";
+import { columns, print, printJson, type GlobalOptions } from "../output.ts";
+import { administer } from "./administer.ts";
 
-/** In an edge pod, the cluster's database; anywhere else, the data folder's. */
-async function openDatabase(): Promise<Database> {
-  const url = process.env.RUNASSAY_DATABASE_URL;
-  if (url) return (await import("@runassay/mesh/db/postgres")).openPostgres(url, createLog("cli", "warn"));
-  if (remoteServer()) {
-    throw new RunassayError(
-      "INVALID_INPUT",
-      "RUNASSAY_URL is set, and a server's keys are made on it: kubectl exec deploy/runassay-edge -- runassay keys create",
-    );
-  }
-  return (await import("@runassay/mesh/db/sqlite")).openSqlite(databasePath(homeFolder()));
+type Options = GlobalOptions & { tenant: string };
+
+export async function create(
+  options: Options & { name?: string; scopes?: string; expiresInDays?: number },
+): Promise<void> {
+  const { tenant, name, scopes, expiresInDays } = options;
+  const listed = scopes === undefined ? undefined : [...new Set(scopes.toLowerCase().match(/[^\s,]+/g))];
+  const request = parseInput(KeyRequest, { name, scopes: listed, expiresInDays });
+  const { key } = await administer((db) => createKey(db, operatorOf(tenant), request));
+  printJson({ key });
 }
 
-export async function create({ tenant }: { tenant: string }): Promise<void> {
-  await using database = await openDatabase();
-  const key = newKey();
-  await (await openKeys(database)).add(tenant, key);
-  printJson({ key });
+export async function list(options: Options): Promise<void> {
+  const keys = await administer((db) => listKeys(db, { tenant: options.tenant }));
+  const rows = keys.map(({ id, hint, scopes, expiresAt, name }) => [
+    id,
+    `${hint}…`,
+    scopes.join(","),
+    expiresAt ?? "never",
+    name,
+  ]);
+  print(options, { keys }, () => columns([["ID", "KEY", "SCOPES", "EXPIRES", "NAME"], ...rows]));
+}
+
+export async function revoke(id: string, options: Options): Promise<void> {
+  const { tenant } = options;
+  const key = await administer((db) => revokeKey(db, operatorOf(tenant), { tenant }, id));
+  print(options, key, () => `Revoked ${key.id}, ${key.name}.`);
 }

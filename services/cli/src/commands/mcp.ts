@@ -1,9 +1,7 @@
-import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { limits } from "@runassay/core";
 import { ensureServer } from "../local/detached-server.ts";
 import { homeFolder } from "../local/home.ts";
-import { bridge } from "../mcp/bridge.ts";
-import { remoteServer } from "../session.ts";
+import { bridgeStdio } from "../mcp/stdio.ts";
+import { remoteServer } from "../remote.ts";
 
 export async function mcp({ toolsets }: { toolsets?: string }): Promise<void> {
   const remote = remoteServer();
@@ -11,13 +9,5 @@ export async function mcp({ toolsets }: { toolsets?: string }): Promise<void> {
   let looking: ReturnType<typeof ensureServer> | undefined;
   const local = (): ReturnType<typeof ensureServer> =>
     (looking ??= ensureServer(homeFolder()).finally(() => (looking = undefined)));
-
-  const client = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: 2 * limits.specBytes });
-  await bridge(client, async () => {
-    const server = remote ?? (await local());
-    const url = new URL(server.url);
-    url.pathname = url.pathname.replace(/\/*(mcp\/*)?$/, "/mcp");
-    if (toolsets) url.searchParams.set("toolsets", toolsets);
-    return { url, key: server.key };
-  });
+  await bridgeStdio(async () => remote ?? local(), toolsets);
 }

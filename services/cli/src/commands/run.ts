@@ -4,7 +4,8 @@ import { submitAndFollow } from "../follow.ts";
 import { specOfManifest } from "../manifest.ts";
 import type { GlobalOptions } from "../output.ts";
 import { concludeWith } from "../run-text.ts";
-import { openSession, remoteServer } from "../session.ts";
+import { remoteServer } from "../remote.ts";
+import { openSession } from "../session.ts";
 
 export async function run(
   file: string,

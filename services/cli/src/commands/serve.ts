@@ -1,8 +1,13 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { defaultTenant, parseInput } from "@runassay/core";
-import { newKey, openKeys } from "@runassay/edge";
+import { operatorOf } from "@runassay/edge/accounts/audit";
+import { createKey, newKey } from "@runassay/edge/accounts/keys";
+import { signInLink } from "@runassay/edge/accounts/sessions";
+import { localUser } from "@runassay/edge/accounts/users";
 import { listen } from "@runassay/edge/listen";
+import { readSettings } from "@runassay/edge/settings";
+import { openEdgeTables } from "@runassay/edge/tables";
 import { createLog, repeat } from "@runassay/mesh";
 import { Port, ProcessConfig, stopSignal } from "@runassay/mesh/process";
 import { startTracing } from "@runassay/mesh/telemetry/tracing";
@@ -30,17 +35,19 @@ function whenIdle(
 export async function serve(options: GlobalOptions & { port: number; idleExit?: number }): Promise<void> {
   const port = parseInput(Port, options.port, "--port");
   const log = createLog("serve", parseInput(ProcessConfig, process.env).RUNASSAY_LOG_LEVEL);
+  // Only this machine can call, and its own batches should meet no limit.
+  const settings = readSettings({ RUNASSAY_REQUESTS_PER_MINUTE: "1000000", ...process.env });
   const idle = new AbortController();
   const stopping = AbortSignal.any([stopSignal(), idle.signal]);
   await using _tracing = await startTracing("serve", process.env);
   await using local = await openLocalServices({ log, stopping });
   const { home, backend, database } = local;
 
-  const keys = await openKeys(database);
+  const db = await openEdgeTables(database);
   const key = homeSecret(home, "local-api-key", newKey).toString();
-  await keys.add(defaultTenant, key);
+  await createKey(db, operatorOf(defaultTenant), { name: "runassay mcp", scopes: ["read", "write", "full"] }, key);
   await using edge = await listen(
-    { backend, keys, log, stopping, sessionKey: homeSecret(home, "session-key") },
+    { backend, db, settings, local: true, log, stopping, sessionKey: homeSecret(home, "session-key") },
     { host: "127.0.0.1", port },
   );
   using _note = leaveServerNote(home, { url: edge.url, key });
@@ -50,10 +57,11 @@ export async function serve(options: GlobalOptions & { port: number; idleExit?: 
     : undefined;
 
   const { url } = edge;
+  const signInUrl = await signInLink(db, await localUser(db), url);
   print(
     options,
-    { url },
-    () => `Serving ${url}/mcp and ${url}/v1\nBoth need a key. Make one with: runassay keys create`,
+    { url, signInUrl },
+    () => `Serving ${url}/mcp and ${url}/v1. For a key: runassay keys create\nOpen the console: ${signInUrl}`,
   );
   if (!stopping.aborted) await once(stopping, "abort");
 }

@@ -5,14 +5,28 @@ import {
   isJSONRPCResultResponse,
   StreamableHTTPClientTransport,
   type JSONRPCMessage,
+  type JSONRPCRequest,
   type RequestId,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { RunassayError } from "@runassay/core";
+import { failureOf, unreachable } from "@runassay/edge/client-transport";
 
-/** Where to send the next message. It is asked each time, since a local server may have been replaced. */
-export type Locate = () => Promise<{ url: URL; key: string | undefined }>;
+/** Where to send the next message, given the tool that it calls. A local server may have been replaced since the last. */
+export type Locate = (tool: string | undefined) => Promise<{ url: URL; headers: Record<string, string> }>;
 
 const internalError = -32_603;
+
+/** Says in words why a request got no further. The protocol's own refusals go on to the client, which may act on them. */
+async function plainFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+  const { origin } = new URL(url);
+  // A redirect would take a provider's key along.
+  const response = await fetch(url, { ...init, redirect: "manual" }).catch((cause: unknown) => {
+    throw unreachable(origin, cause);
+  });
+  if (response.ok || (await response.clone().text()).includes('"jsonrpc"')) return response;
+  throw await failureOf(response, origin);
+}
 
 /** Carries MCP messages between a client's transport and a server's HTTP endpoint, until the client leaves. */
 export async function bridge(client: Transport, locate: Locate): Promise<void> {
@@ -28,19 +42,24 @@ export async function bridge(client: Transport, locate: Locate): Promise<void> {
     client.send(message).catch(() => client.close());
   }
 
-  function fail(id: RequestId, message: string): void {
-    if (pending.has(id)) toClient({ jsonrpc: "2.0", id, error: { code: internalError, message } });
+  function fail({ id, method }: JSONRPCRequest, error: unknown): void {
+    if (!pending.has(id)) return;
+    const words = error instanceof Error ? error.message : String(error);
+    const message = error instanceof RunassayError ? `${error.code}: ${words}` : words;
+    // A model reads a tool's error, where a protocol error may never reach it.
+    const failure = { resultType: "complete", isError: true, content: [{ type: "text", text: message }] };
+    const outcome = method === "tools/call" ? { result: failure } : { error: { code: internalError, message } };
+    toClient({ jsonrpc: "2.0", id, ...outcome });
   }
 
-  async function forward(message: JSONRPCMessage & { id: RequestId }, requestSignal: AbortSignal): Promise<void> {
-    const { url, key } = await locate();
-    const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
-    const server = new StreamableHTTPClientTransport(url, { protocolVersion, requestInit: { headers } });
-    Object.assign(server, { onmessage: toClient });
-    await server.send(message, {
+  async function forward(request: JSONRPCRequest, requestSignal: AbortSignal): Promise<void> {
+    const { url, headers } = await locate(request.method === "tools/call" ? String(request.params?.name) : undefined);
+    const options = { protocolVersion, requestInit: { headers }, fetch: plainFetch };
+    const server = Object.assign(new StreamableHTTPClientTransport(url, options), { onmessage: toClient });
+    const broken = "The connection to runassay broke. A submitted run goes on: find it with list_runs, then get_run.";
+    await server.send(request, {
       requestSignal,
-      onRequestStreamEnd: () =>
-        fail(message.id, "The connection to runassay broke. A submitted run goes on: see list_runs."),
+      onRequestStreamEnd: () => fail(request, new RunassayError("UNAVAILABLE", broken)),
     });
   }
 
@@ -49,9 +68,7 @@ export async function bridge(client: Transport, locate: Locate): Promise<void> {
     if (isJSONRPCRequest(message)) {
       const abort = new AbortController();
       pending.set(message.id, abort);
-      forward(message, abort.signal).catch((error: unknown) =>
-        fail(message.id, error instanceof Error ? error.message : String(error)),
-      );
+      forward(message, abort.signal).catch((error: unknown) => fail(message, error));
     } else if (isJSONRPCNotification(message) && message.method === "notifications/cancelled") {
       const id = message.params?.requestId;
       if (typeof id !== "string" && typeof id !== "number") return;

@@ -22,9 +22,16 @@ export const runTools = [
     title: "Get a run",
     description: "Reads a run. With waitSeconds, waits for it to finish.",
     readOnly: true,
-    input: OfRun.extend({ waitSeconds: z.number().min(0).max(toolWaitSeconds).default(0) }),
+    input: OfRun.extend({
+      waitSeconds: z.number().min(0).max(toolWaitSeconds).default(0),
+      itemOffset: z.int().min(0).optional(),
+      itemLimit: z.int().min(0).optional(),
+    }),
     output: Run,
-    call: ({ runId, waitSeconds }, call) => awaitRun(call, runId, waitSeconds),
+    async call({ runId, waitSeconds, itemOffset, itemLimit }, call) {
+      const run = await awaitRun(call, runId, waitSeconds);
+      return { ...run, items: run.items.slice(itemOffset).slice(0, itemLimit) };
+    },
   }),
   defineTool({
     name: "list_runs",
@@ -45,6 +52,7 @@ export const runTools = [
     title: "Cancel a run",
     description: "Ends a run and all its processes. Finished items stay.",
     readOnly: false,
+    destructive: true,
     input: OfRun,
     output: Run,
     call: ({ runId }, { api }) => api.cancelRun(runId),

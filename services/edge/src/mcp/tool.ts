@@ -1,15 +1,19 @@
 import { followEvents, isFinished, type Api, type Run, type RunSpecInput, type Scope } from "@runassay/core";
 import type * as z from "zod";
+import type { Caller } from "../accounts/callers.ts";
 import type { Edge } from "../edge.ts";
 import { submittedCredentials } from "../provider-env.ts";
 
 export interface ToolCall {
   api: Api;
   tenant: string;
+  caller: Caller;
   edge: Edge;
   /** The HTTP request's. */
   headers: Headers;
   signal: AbortSignal;
+  /** How long a submission may be waited for. */
+  waitSeconds: number;
   /** Present if the client asked for progress. */
   progress: ((sequence: number, message: string) => Promise<void>) | undefined;
 }
@@ -34,6 +38,10 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
   return tool;
 }
 
+export function scopeOfTool({ scope, readOnly }: Tool): Scope {
+  return scope ?? (readOnly ? "read" : "write");
+}
+
 /** MCP clients give up on a call after 60 s by default. */
 export const toolWaitSeconds = 50;
 
@@ -41,12 +49,13 @@ export const toolWaitSeconds = 50;
 export async function awaitRun({ api, progress, signal }: ToolCall, runId: string, waitSeconds: number): Promise<Run> {
   if (!progress) return api.getRun(runId, { waitSeconds, signal });
   for await (const event of followEvents(api, runId, { waitSeconds, signal })) {
-    await progress(event.sequence, event.message);
+    // With the id in hand, a caller whose stream dies can ask for the result.
+    await progress(event.sequence, `Run ${runId}: ${event.message}`);
   }
   return api.getRun(runId);
 }
 
 export async function submitAndAwait(call: ToolCall, spec: RunSpecInput): Promise<Run> {
   const run = await call.api.submit(spec, { credentials: submittedCredentials(spec, call.headers) });
-  return isFinished(run.phase) ? run : awaitRun(call, run.id, toolWaitSeconds);
+  return isFinished(run.phase) ? run : awaitRun(call, run.id, call.waitSeconds);
 }

@@ -1,14 +1,21 @@
 import { RunassayError } from "@runassay/core";
 import { runTools } from "./run-tools.ts";
+import { standingTools } from "./standing-tools.ts";
 import type { Tool } from "./tool.ts";
 import { verifyTools } from "./verify-tools.ts";
 
 const toolsets = new Map<string, Tool[]>([
-  ["runs", runTools],
+  ["runs", [...runTools, ...standingTools]],
   ["verify", verifyTools],
 ]);
 
 const defaultSets = ["runs", "verify"];
+
+export const allTools = [...toolsets.values()].flat();
+
+export const toolNamesBySet = Object.fromEntries(
+  toolsets.entries().map(([set, tools]) => [set, tools.map(({ name }) => name)]),
+);
 
 /** The tools of a comma-separated list of sets. */
 export function toolsOf(list: string | undefined): Tool[] {

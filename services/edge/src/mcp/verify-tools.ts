@@ -14,6 +14,7 @@ export const verifyTools = [
       "Runs a project's tests before and after a patch, in a sandbox, and gives a signed verdict that weakened tests can't fake. " +
       "If the phase is still Queued or Running, call get_run with waitSeconds.",
     readOnly: false,
+    openWorld: true,
     input: VerifySpec,
     output: Run,
     call: (verify, call) => submitAndAwait(call, { verify }),

@@ -1,14 +1,24 @@
-import { formatBytes, limits, RunassayError } from "@runassay/core";
+import { formatBytes, limits, parseInput, RunassayError } from "@runassay/core";
+import { bodyLimit } from "hono/body-limit";
+import type * as z from "zod";
+import type { Http } from "../edge.ts";
 
 /** Room for the indentation and escapes that a caller's JSON may have beyond ours. */
 export const jsonBodyBytes = 2 * limits.specBytes;
 
-export function bodyTooLarge(): RunassayError {
-  const limit = formatBytes(limits.specBytes);
-  return new RunassayError(
-    "TOO_LARGE",
-    `A request may carry at most ${limit}. Upload a source as an archive, or split a batch.`,
-  );
+/** For callers who have shown no credential. */
+export const smallBodyBytes = 16_384;
+
+export async function limitBody(http: Http, maxSize: number): Promise<void> {
+  const length = http.env.incoming.headers["content-length"];
+  // Only a body of unknown length has to be counted as it comes.
+  const over = length
+    ? Number(length) > maxSize
+    : await bodyLimit({ maxSize, onError: () => new Response() })(http, async () => {});
+  if (!over) return;
+  const remedy = maxSize === jsonBodyBytes ? " Upload a source as an archive, or split a batch." : "";
+  const limit = formatBytes(Math.min(maxSize, limits.specBytes));
+  throw new RunassayError("TOO_LARGE", `A request may carry at most ${limit}.${remedy}`);
 }
 
 /** Reads JSON whatever the request calls it, since `curl -d` calls it a form. */
@@ -20,6 +30,10 @@ export async function readJson(request: Request): Promise<unknown> {
     const reason = cause instanceof Error ? cause.message : "";
     throw new RunassayError("INVALID_INPUT", `The body is not JSON: ${reason}`);
   }
+}
+
+export async function readBody<Schema extends z.ZodType>(http: Http, schema: Schema): Promise<z.output<Schema>> {
+  return parseInput(schema, await readJson(http.req.raw));
 }
 
 export async function* readBytes(request: Request): AsyncIterable<Uint8Array> {

@@ -1,6 +1,7 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { version } from "@runassay/mesh";
 import * as z from "zod";
+import { scopeOf } from "./route.ts";
 import { routes } from "./routes.ts";
 
 const Problem = z
@@ -24,7 +25,7 @@ export function openApiDocument(): object {
       path,
       operationId,
       summary,
-      security: route.public ? [] : [{ key: [] }],
+      security: route.public ? [] : [{ key: [scopeOf(route)] }],
       request: { params, query, headers, body: body ? { required: true, content: contentOf(body) } : undefined },
       responses: {
         ...Object.fromEntries(

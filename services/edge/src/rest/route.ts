@@ -1,13 +1,14 @@
 import { parseInput, type Api, type Scope } from "@runassay/core";
-import type { Context } from "hono";
 import * as z from "zod";
-import type { Edge } from "../edge.ts";
+import type { Caller } from "../accounts/callers.ts";
+import type { Edge, Http } from "../edge.ts";
 
 export interface RouteCall<Query> {
   /** The caller's tenant. A public route must not use it. */
   api: Api;
+  caller: Caller;
   edge: Edge;
-  http: Context;
+  http: Http;
   query: Query;
   param: (name: string) => string;
   signal: AbortSignal;
@@ -41,6 +42,10 @@ export function defineRoute<Query extends z.ZodObject>(route: Route<Query>): Rou
   return route;
 }
 
-export function parseQuery(route: Route, http: Context): Record<string, unknown> {
+export function scopeOf({ scope, method }: Route): Scope {
+  return scope ?? (method === "get" ? "read" : "write");
+}
+
+export function parseQuery(route: Route, http: Http): Record<string, unknown> {
   return parseInput(route.query ?? z.strictObject({}), http.req.query(), "query");
 }

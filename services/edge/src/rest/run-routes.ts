@@ -1,4 +1,5 @@
 import { followEvents, isFinished, limits, parseInput, Phase, Run, RunEvent, RunPage, RunSpec } from "@runassay/core";
+import { pause, sha256Hex } from "@runassay/mesh";
 import { streamSSE } from "hono/streaming";
 import * as z from "zod";
 import { submittedCredentials } from "../provider-env.ts";
@@ -17,6 +18,15 @@ const Sequence = z.coerce
   .int()
   .min(0)
   .max(2 ** 31 - 1);
+
+const Filter = z.strictObject({
+  kind: z.string().optional(),
+  phase: Phase.optional(),
+  limit: z.coerce.number().int().min(1).max(limits.listPageRuns).optional(),
+  cursor: z.string().optional().describe("The nextCursor of the page before."),
+});
+
+const feedPollMs = 500;
 
 /** Well inside the 60 s that proxies let a connection idle. */
 const heartbeatMs = 15_000;
@@ -65,14 +75,26 @@ export const runRoutes = [
     path: "/v1/runs",
     operationId: "listRuns",
     summary: "List runs, newest first.",
-    query: z.strictObject({
-      kind: z.string().optional(),
-      phase: Phase.optional(),
-      limit: z.coerce.number().int().min(1).max(limits.listPageRuns).optional(),
-      cursor: z.string().optional().describe("The nextCursor of the page before."),
-    }),
+    query: Filter,
     reply: RunPage,
     handle: ({ api, query }) => api.listRuns(query),
+  }),
+  defineRoute({
+    method: "get",
+    path: "/v1/feed",
+    operationId: "watchRuns",
+    summary: "List runs as soon as the list differs from the one last seen.",
+    query: Filter.extend({ seen: z.string().optional().describe("The version of the last answer."), wait: Wait }),
+    reply: RunPage.extend({ version: z.string() }),
+    async handle({ api, edge: { stopping }, query: { seen, wait = 0, ...filter }, signal }) {
+      const deadline = Date.now() + 1000 * Math.min(wait, limits.waitSeconds);
+      for (; ; await pause(feedPollMs, signal)) {
+        const page = await api.listRuns(filter);
+        const version = sha256Hex(JSON.stringify(page)).slice(0, 16);
+        const over = Date.now() >= deadline || signal.aborted || stopping.aborted;
+        if (over || version !== seen) return { ...page, version };
+      }
+    },
   }),
   defineRoute({
     method: "get",

@@ -1,0 +1,3 @@
+export function mcpAddress(server: string, toolsets: string | undefined): URL {
+  return new URL(`${server}/mcp${toolsets ? `?toolsets=${encodeURIComponent(toolsets).replaceAll("%2C", ",")}` : ""}`);
+}

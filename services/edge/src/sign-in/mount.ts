@@ -1,0 +1,33 @@
+import { RunassayError } from "@runassay/core";
+import type { Hono } from "hono";
+import { callerOfSession } from "../accounts/callers.ts";
+import { closeSession } from "../accounts/sessions.ts";
+import { addressOf } from "../door/provenance.ts";
+import type { Edge, Http, HttpEnv } from "../edge.ts";
+import { asPage } from "../pages/layout.ts";
+import type { companySignIn } from "./company.ts";
+import { sessionCookie, signIn } from "./cookie.ts";
+
+/** The ways in that a browser takes by following a link. */
+export function mountSignIn(app: Hono<HttpEnv>, edge: Edge): void {
+  async function followLink(http: Http): Promise<Response> {
+    const user = await closeSession(edge.db, http.req.param("secret") ?? "", "link");
+    if (user) await signIn(edge, http, user);
+    else if (!(await callerOfSession(edge.db, sessionCookie(edge, http) ?? ""))) {
+      throw new RunassayError("FORBIDDEN", "The link is used or expired. `runassay users link` prints another.");
+    }
+    return http.redirect("/app", 303);
+  }
+  app.get("/auth/link/:secret", asPage(edge, followLink));
+
+  const { company } = edge.settings;
+  if (!company) return;
+  let loading: Promise<ReturnType<typeof companySignIn>> | undefined;
+  const step = (name: "leave" | "arrive") => async (http: Http) => {
+    edge.throttle.count("company sign-ins from this address", addressOf(edge, http), 600);
+    loading ??= import("./company.ts").then((module) => module.companySignIn(edge, company));
+    return (await loading)[name](http);
+  };
+  app.get("/auth/oidc", asPage(edge, step("leave")));
+  app.get("/auth/oidc/callback", asPage(edge, step("arrive")));
+}
