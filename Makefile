@@ -1,7 +1,7 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
-.PHONY: demo test bench lint build generate format node
+.PHONY: pack demo test bench lint build generate format node
 
 # Verifies three patches to a sample project, and checks a receipt.
 demo: build
@@ -10,7 +10,7 @@ demo: build
 
 # Everything that needs no cluster.
 test: lint build
-	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats
+	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats callers
 	vitest run --project local
 
 # Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
@@ -29,6 +29,10 @@ lint: node_modules/.installed
 
 build: node_modules/.installed
 	@node scripts/build.mjs
+
+# The stdio bridge as a bundle for Claude Desktop. URL=https://… presets the server.
+pack: node_modules/.installed
+	node scripts/pack.mjs runassay.mcpb $(URL)
 
 generate: node_modules/.installed
 	scripts/generate.sh

@@ -2,7 +2,8 @@
 // Only `dependencies` stay outside: packages that load native code or files from beside themselves.
 // This runs as npm's `prepare`, so it must work under Node 20.
 import { execSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { notices } from "./notices.mjs";
 
 // A global install from git prepares the package without its development dependencies.
 if (!existsSync("node_modules/esbuild")) execSync("npm ci --global=false --include=dev --ignore-scripts");
@@ -29,18 +30,16 @@ const { metafile } = await build({
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
 
-const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-);
-const notices = [...bundled]
-  .toSorted((a, b) => a.localeCompare(b))
-  .map((folder) => {
-    const { name, version, license } = JSON.parse(read(`${folder}/package.json`));
-    const files = readdirSync(folder, { withFileTypes: true }).filter(
-      (file) => file.isFile() && /^(licen[cs]e|notice)/i.test(file.name),
-    );
-    return [`==== ${name} ${version} (${license}) ====`, ...files.map((file) => read(`${folder}/${file.name}`))].join(
-      "\n\n",
-    );
-  });
-writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, notices.join("\n\n"));
+writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, notices(metafile));
+
+// `runassay/client`, for Node and browsers alike.
+await build({
+  entryPoints: ["services/edge/src/client-package.ts"],
+  outfile: `${outdir}/client/index.js`,
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: "none",
+});

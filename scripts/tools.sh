@@ -119,6 +119,15 @@ get_nats() {
   has nats-server || link /usr/sbin/nats-server
 }
 
+# The official Python MCP client and Schemathesis, which try the edge from outside.
+have_callers() { [[ -x $TOOLS/callers/bin/schemathesis ]]; }
+get_callers() {
+  { have_pytest || get_pytest; } && hash -r &&
+    { python3 -m ensurepip --version >/dev/null 2>&1 || from_system python3-venv; } &&
+    quietly python3 -m venv "$TOOLS/callers" &&
+    quietly "$TOOLS/callers/bin/pip" install --no-compile mcp==2.4.1 schemathesis==4.32.5
+}
+
 # Only the cluster's tests need these two.
 have_minio() { has minio; }
 get_minio() { from_conda minio minio-server && link "$TOOLS/minio/bin/minio"; }

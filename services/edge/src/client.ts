@@ -1,4 +1,4 @@
-// The package exports this as `runassay/client`. It runs in browsers too, so it uses nothing of Node's.
+// This runs in browsers too, so it uses nothing of Node's.
 import {
   hasCode,
   isFinished,

@@ -1,5 +1,5 @@
 import { sha256Hex, trustedJson } from "@runassay/mesh";
-import type { Adapter, AdapterPayload } from "oidc-provider";
+import { errors, type Adapter, type AdapterPayload } from "oidc-provider";
 import { endGrant } from "../accounts/connections.ts";
 import { dayMs } from "../accounts/secrets.ts";
 import type { Db } from "../tables.ts";
@@ -53,11 +53,13 @@ export function adapterFor(db: Db, model: string): Adapter {
     },
 
     async consume(id) {
-      await db
+      const { numUpdatedRows } = await db
         .updateTable("oauth_records")
         .set({ consumed_at: Date.now() })
         .where((row) => row.and({ ...keyOf(id), consumed_at: null }))
-        .execute();
+        .executeTakeFirst();
+      // Of two exchanges that race, both have found the code unused.
+      if (!numUpdatedRows && model === "AuthorizationCode") throw new errors.InvalidGrant("the code is used");
     },
 
     async destroy(id) {
