@@ -34,7 +34,9 @@ beforeAll(async () => {
     metadata: { name },
     spec: { restartPolicy: "Never", containers: [container] },
   });
-  cleanUp.defer(async () => void (await release.kubectl(["delete", "pod", name, "--wait=false"])));
+  cleanUp.defer(async () => {
+    await release.kubectl(["delete", "pod", name, "--wait=false"]);
+  });
   await until(
     async () => visits,
     (seen) => seen.includes("/control"),

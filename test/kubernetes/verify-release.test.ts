@@ -43,10 +43,9 @@ beforeAll(async () => {
     NPM_TOKEN: "SECRET-npm",
   };
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "source" }, stringData });
-  cleanUp.defer(
-    async () =>
-      void (await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"])),
-  );
+  cleanUp.defer(async () => {
+    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
+  });
   const ports = [gitHost, npmHost].map((origin) => ({ port: Number(new URL(origin).port) }));
   release = await installRelease(namespace, {
     tenants: { default: { sourceSecret: "source" } },

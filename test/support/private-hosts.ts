@@ -50,8 +50,8 @@ export function archiveOf(files: Record<string, string>, [program, ...args] = ["
 /** Serves what `pages(origin)` gives by path to those who show the Authorization header. Objects go as JSON. */
 export function registryServer(authorization: string, pages: (origin: string) => Record<string, unknown>) {
   const served: string[] = [];
-  const server = createServer(({ url = "", headers }, response) => {
-    const page = pages(`http://${headers.host}`)[url];
+  const server = createServer(({ url = "", headers, socket }, response) => {
+    const page = pages(`${"encrypted" in socket ? "https" : "http"}://${headers.host}`)[url];
     if (headers.authorization !== authorization) return void response.writeHead(401).end();
     if (page === undefined) return void response.writeHead(404).end();
     served.push(url);

@@ -15,6 +15,6 @@ export async function run(
     throw new RunassayError("INVALID_INPUT", "--no-sandbox is for this machine. A server fences its runs itself.");
   }
   const spec = await specOfManifest(await readText(file), file);
-  await using session = await openSession(options.sandbox ? undefined : { noSandbox: true });
+  await using session = await openSession({ noSandbox: !options.sandbox, fileUrls: true });
   await concludeWith(await submitAndFollow(session, spec, { idempotencyKey: options.idempotencyKey }), options);
 }

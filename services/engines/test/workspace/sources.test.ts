@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { linkSync } from "node:fs";
+import { linkSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { gitServer } from "../../../../test/support/private-hosts.ts";
+import { gitServer, npmRegistry } from "../../../../test/support/private-hosts.ts";
 import { pack } from "../../src/verify/workspace/tree/archive.ts";
 import { entryOf } from "../../src/verify/workspace/tree/entries.ts";
 import { folderWith, git, repositoryWith, writeTree } from "../../../../test/support/checkouts.ts";
@@ -43,7 +44,8 @@ describe("an archive", () => {
   it.each([
     [{ out: "->/tmp", "out/x": "" }, /both a file and a folder/],
     [{ "a/../../x": "" }, /leaves the tree/],
-  ])("cannot write outside its tree: %j", async (members, message) => {
+    [{ ["é".repeat(128)]: "" }, /longer than a file system takes/],
+  ])("is refused if it does not fit in its tree: %#", async (members, message) => {
     const tenant = new Tenant();
     const { digest } = await tenant.store(pack([...changesOf(members)].map(([path, file]) => entryOf(path, file))));
     await expect(tenant.open({ source: { archive: digest } })).rejects.toMatchObject(
@@ -92,6 +94,37 @@ describe("a git source", () => {
     git(root, "commit", "-m", "Next", "a0");
     expect((await shell(await open("main"), "cat a0")).stdout).toBe("moved on");
     await expect(open("absent")).rejects.toMatchObject(refusal("SOURCE_UNAVAILABLE", /full commit id/));
+  });
+
+  it("may be a repository on this machine, for a local command", async () => {
+    const root = repositoryWith(plainFiles);
+    const workspace = await new Tenant().open(
+      { source: { git: { url: `file://${root}`, ref: "main" } } },
+      { host: { fileUrls: true } },
+    );
+    expect(workspace.subjects[0]?.digest.gitTree).toBe(treeOf(root));
+  });
+
+  it("and its registry may have a private certificate authority", async () => {
+    const folder = folderWith();
+    const request =
+      "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert";
+    execFileSync("openssl", request.split(" "), { cwd: folder, stdio: "pipe" });
+    const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name), "utf8"));
+    const secured = (plain) =>
+      listening(createSecureServer({ key, cert }, (...exchange) => plain.emit("request", ...exchange)));
+    const [gitHost, npmHost] = [
+      await secured(gitServer(repositoryWith({ a: "" }))),
+      await secured(npmRegistry("t", { one: "" })),
+    ];
+    const spec = { source: { git: { url: `https://${gitHost}/.git`, ref: "main" } }, setup: ["npm", "install", "one"] };
+    const open = (more) =>
+      new Tenant().open(spec, {
+        env: { RUNASSAY_GIT_HOSTS: gitHost },
+        credentials: { NPM_REGISTRY: `https://${npmHost}/npm/`, NPM_TOKEN: "t", ...more },
+      });
+    await expect(open({})).rejects.toMatchObject(refusal("SOURCE_UNAVAILABLE", /CA_CERTIFICATES/));
+    expect((await shell(await open({ CA_CERTIFICATES: cert }), "ls node_modules")).stdout).toBe("one\n");
   });
 
   it("says so when the credential is missing", async () => {

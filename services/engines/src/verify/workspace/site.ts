@@ -10,6 +10,8 @@ import { BlobShelf, FolderShelf } from "./shelf.ts";
 /** What the local command line may choose for a run, and a caller over the network may not. */
 const HostOptions = z.object({
   noSandbox: z.boolean().optional(),
+  /** Whether a git source may be a repository on this machine. */
+  fileUrls: z.boolean().optional(),
   checkout: z
     .object({
       root: z.string(),

@@ -9,6 +9,7 @@ export const sourceCredentialNames = [
   "GO_PROXY",
   "CARGO_INDEX",
   "CARGO_TOKEN",
+  "CA_CERTIFICATES",
 ];
 
 /** Variables that name the certificates to trust. */

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
+import { getCACertificates, setDefaultCACertificates } from "node:tls";
 import type { Credentials } from "@runassay/core";
 import { type TreeFile, WorkspaceError } from "../workspace.ts";
 import { basicAuthorization } from "./network.ts";
@@ -78,6 +79,11 @@ async function relay(
     const text = (await answer.text()).replaceAll(upstream.origin, `http://${request.headers.host}`);
     response.end(text.replace(/("auth-required"\s*:\s*)true/, "$1false"));
   } else await pipeline(answer.body, response);
+}
+
+/** Has the relay trust a private authority. That holds for the whole process, so the process must serve one tenant. */
+export function trustAuthorities(pem: string): void {
+  setDefaultCACertificates([...getCACertificates(), ...(pem.match(/-----BEGIN CERT[^]+?END CERTIFICATE-----/g) ?? [])]);
 }
 
 /**

@@ -38,7 +38,9 @@ export async function runSetup(ground: Ground, changes: Changes, name: string): 
   const { site, stage, base, spec } = ground;
   await using resources = new AsyncDisposableStack();
   // Loading node:http takes a while, and most runs have no setup.
-  const { relayRegistries } = await import("./registries.ts");
+  const { relayRegistries, trustAuthorities } = await import("./registries.ts");
+  // A pod serves one run, and on one machine the certificates are its owner's.
+  if (site.credentials.CA_CERTIFICATES) trustAuthorities(site.credentials.CA_CERTIFICATES);
   const registries = await relayRegistries(site.credentials, resources);
   const chunks: Uint8Array[] = [];
   let bytes = 0;

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { pickVariables } from "../../../sandbox/toolchains.ts";
 import { basicAuthorization, certificateVariables, proxyVariables } from "../setup/network.ts";
 import type { Site } from "../site.ts";
@@ -28,15 +30,25 @@ function authorizationFor(url: URL, lines = ""): string | undefined {
   return match ? basicAuthorization(match) : undefined;
 }
 
+/** Has git trust a private certificate authority beside the public ones. */
+async function privateTrust({ job: { env }, credentials, scratch }: Site): Promise<NodeJS.ProcessEnv> {
+  if (!credentials.CA_CERTIFICATES && (env.GIT_SSL_CAINFO || !env.NODE_EXTRA_CA_CERTS)) return {};
+  const { getCACertificates } = await import("node:tls");
+  const bundle = join(scratch.folder(), "authorities.pem");
+  writeFileSync(bundle, [...getCACertificates(), credentials.CA_CERTIFICATES].join("\n"));
+  return { GIT_SSL_CAINFO: bundle };
+}
+
 /** Fetches one commit into an empty folder, from an allowed host and with none of the user's git settings. */
 export async function fetchCommit(
   source: { url: string; ref: string },
   folder: string,
-  { job: { env, signal }, credentials }: Site,
+  site: Site,
 ): Promise<{ repository: Repository; commit: string }> {
   const url = new URL(source.url);
-  checkHost(url, env);
-  const authorization = authorizationFor(url, credentials.GIT_CREDENTIALS);
+  const { env, signal } = site.job;
+  if (url.protocol !== "file:" || !site.host.fileUrls) checkHost(url, env);
+  const authorization = authorizationFor(url, site.credentials.GIT_CREDENTIALS);
   const settings = Object.entries({
     "protocol.allow": "never",
     [`protocol.${url.protocol.slice(0, -1)}.allow`]: "always",
@@ -52,8 +64,8 @@ export async function fetchCommit(
     cwd: folder,
     signal,
     env: {
-      ...(env.NODE_EXTRA_CA_CERTS && { GIT_SSL_CAINFO: env.NODE_EXTRA_CA_CERTS }),
       ...pickVariables(env, ["PATH", ...certificateVariables, ...proxyVariables]),
+      ...(await privateTrust(site)),
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_CONFIG_GLOBAL: "/dev/null",
       GIT_DIR: folder,
@@ -91,6 +103,8 @@ function remedyFor(complaint: string): string {
   if (/could not read (Username|Password)|Authentication failed|error: 40[13]/.test(complaint)) {
     return "the repository is private or missing. Check the address, and that GIT_CREDENTIALS has a line for it.";
   }
+  if (/certificate/i.test(complaint))
+    return "if its authority is private, put that one's certificate in CA_CERTIFICATES.";
   if (/error: 30\d/.test(complaint)) return 'the host redirects. Give the final address, which often ends in ".git".';
   if (/find remote ref|not our ref/.test(complaint)) return "give a branch, a tag or a full commit id that exists.";
   return "check the address, and that the host is up.";

@@ -28,6 +28,10 @@ export async function writeEntry(target: string, entry: FileEntry, hash?: Hash):
   }
 }
 
+function isTooLong(path: string): boolean {
+  return Buffer.byteLength(path) > 4095 || path.split("/").some((part) => Buffer.byteLength(part) > 255);
+}
+
 function unusable(path: string, problem: string): WorkspaceError {
   const message = `${JSON.stringify(path.slice(0, 200))} ${problem}.`;
   return new WorkspaceError({ code: "SOURCE_UNUSABLE", message });
@@ -60,6 +64,8 @@ export async function writeEntries(
     if (++count % entriesPerTurn === 0) await setImmediate();
     signal?.throwIfAborted();
     if (/^\/|(^|\/)\.\.?(\/|$)/.test(path)) throw unusable(path, treePathProblem(path) ?? "is not a plain path");
+    if (path.length > 60 && isTooLong(`${root}/${path}`))
+      throw unusable(path, "is longer than a file system takes; shorten it");
     if (count > limits.archiveEntries || (bytes += "size" in entry ? entry.size : 0) > limits.archiveUnpackedBytes) {
       const most = `${limits.archiveEntries} entries or ${formatBytes(limits.archiveUnpackedBytes)}`;
       throw unusable(path, `takes the tree past ${most}; leave out what the tests do not need`);
