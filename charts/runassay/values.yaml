@@ -113,6 +113,10 @@ engineDefaults:
 
 # One Engine each, named for the pool that its kind asks for. `enabled: false` leaves one out.
 engines:
+  # Providers' addresses and the router's knobs go in its env.
+  task:
+    network: public
+    concurrency: 32
   yamada:
     minPods: 1
     concurrency: 16

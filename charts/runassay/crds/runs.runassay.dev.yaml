@@ -229,6 +229,402 @@ spec:
                       maximum: 7200
                   required:
                     - test
+                task:
+                  type: object
+                  description: Route, run and combine model calls, and say how far the answer can be trusted.
+                  properties:
+                    prompt:
+                      description: The task or, with subtasks, their goal.
+                      type: string
+                      maxLength: 1000000
+                      pattern: \S
+                    context:
+                      description: Background for every call.
+                      type: string
+                      maxLength: 1000000
+                    subtasks:
+                      description: The task as a graph.
+                      minItems: 1
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - id
+                          - prompt
+                        properties:
+                          id:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                            pattern: ^[^/\r\n]*$
+                          prompt:
+                            type: string
+                            maxLength: 1000000
+                            pattern: \S
+                          dependsOn:
+                            description: Subtasks whose outputs it needs.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                              pattern: ^[^/\r\n]*$
+                          estimatedTokens:
+                            description: Its size, for routing. By default, 1.
+                            type: number
+                            minimum: 0
+                            exclusiveMinimum: true
+                            maximum: 1000000000
+                    dependencies:
+                      description: More edges, each with its coupling.
+                      maxItems: 4096
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - from
+                          - to
+                        properties:
+                          from:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                            pattern: ^[^/\r\n]*$
+                          to:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                            pattern: ^[^/\r\n]*$
+                          coupling:
+                            description: 0 to 1, or none, weak, strong (the default) or critical.
+                            x-kubernetes-preserve-unknown-fields: true
+                    decompose:
+                      description: Has the first member split the prompt into subtasks.
+                      type: boolean
+                    provider:
+                      description: By default, the caller's or the tenant's.
+                      type: string
+                      enum:
+                        - auto
+                        - openai
+                        - azure_openai
+                        - anthropic
+                        - google
+                        - openai_codex
+                        - groq
+                        - openrouter
+                        - xai
+                        - deepseek
+                        - mistral
+                        - opencode_go
+                        - workbuddy
+                        - commandcode
+                        - ollama
+                        - vllm
+                        - openai_compatible
+                    model:
+                      description: The model's id, or an Azure deployment.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    temperature:
+                      description: Sent only if given.
+                      type: number
+                      minimum: 0
+                      maximum: 2
+                    maxOutputTokens:
+                      description: For each reply, reasoning included.
+                      type: integer
+                      minimum: 1
+                      maximum: 9007199254740991
+                    price:
+                      type: object
+                      required:
+                        - input
+                        - output
+                      description: US dollars for a million tokens.
+                      properties:
+                        input:
+                          type: number
+                          minimum: 0
+                          description: For what the model reads.
+                        output:
+                          type: number
+                          minimum: 0
+                          description: For what it writes.
+                    ensemble:
+                      description: Models that vote, or share the subtasks.
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          provider:
+                            description: By default, the caller's or the tenant's.
+                            type: string
+                            enum:
+                              - auto
+                              - openai
+                              - azure_openai
+                              - anthropic
+                              - google
+                              - openai_codex
+                              - groq
+                              - openrouter
+                              - xai
+                              - deepseek
+                              - mistral
+                              - opencode_go
+                              - workbuddy
+                              - commandcode
+                              - ollama
+                              - vllm
+                              - openai_compatible
+                          model:
+                            description: The model's id, or an Azure deployment.
+                            type: string
+                            minLength: 1
+                            maxLength: 255
+                          temperature:
+                            description: Sent only if given.
+                            type: number
+                            minimum: 0
+                            maximum: 2
+                          maxOutputTokens:
+                            description: For each reply, reasoning included.
+                            type: integer
+                            minimum: 1
+                            maximum: 9007199254740991
+                          price:
+                            type: object
+                            required:
+                              - input
+                              - output
+                            description: US dollars for a million tokens.
+                            properties:
+                              input:
+                                type: number
+                                minimum: 0
+                                description: For what the model reads.
+                              output:
+                                type: number
+                                minimum: 0
+                                description: For what it writes.
+                    samples:
+                      description: Attempts by each member. By default, 1.
+                      type: integer
+                      minimum: 1
+                      maximum: 16
+                    topology:
+                      description: Overrides the router.
+                      type: string
+                      enum:
+                        - parallel
+                        - sequential
+                        - hierarchical
+                        - hybrid
+                        - multi_model_ensemble
+                        - multi_turn_debate
+                    preferEnsembleSingleton:
+                      description: Whether every member attempts a lone task.
+                      type: boolean
+                    thresholds:
+                      type: object
+                      description: Where the routing rules change their answer.
+                      properties:
+                        coupling:
+                          description: Above it, a graph is tightly coupled. By default, 0.6.
+                          type: number
+                          minimum: 0
+                          maximum: 1
+                        nodes:
+                          description: Above it, a tightly coupled graph gets a lead. By default, 5.
+                          type: integer
+                          minimum: 1
+                          maximum: 9007199254740991
+                        widthRatio:
+                          description: Above it, a loose graph is parallel. By default, 0.5.
+                          type: number
+                          minimum: 0
+                          maximum: 1
+                    synthesisMode:
+                      default: robust
+                      description: How outputs become one.
+                      type: string
+                      enum:
+                        - paper
+                        - robust
+                        - robust_lite
+                        - stable_hybrid
+                        - auto
+                    outputExtractor:
+                      default: none
+                      description: Reduces a reply to an answer that can be voted on.
+                      type: string
+                      enum:
+                        - final_answer
+                        - multiple_choice_letter
+                        - none
+                    minConfidence:
+                      description: Below it, the run abstains.
+                      type: number
+                      minimum: 0
+                      maximum: 1
+                    economy:
+                      description: Calls no member who could no longer change the answer.
+                      type: boolean
+                    goldLabel:
+                      description: The right answer, to learn from after the run. It is never used in it.
+                      x-kubernetes-preserve-unknown-fields: true
+                    expectedAnswer:
+                      description: As goldLabel, and the verdict says whether the answer matched.
+                      x-kubernetes-preserve-unknown-fields: true
+                    domain:
+                      description: Keeps what is learned apart from other kinds of question.
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    verify:
+                      description: Candidates are patches, and one that passes these tests wins.
+                      type: object
+                      required:
+                        - source
+                        - test
+                      properties:
+                        source:
+                          type: object
+                          description: "The tree before the patch: exactly one of files, git and archive."
+                          properties:
+                            files:
+                              description: "The tree inline: each file's path and text."
+                              type: object
+                              additionalProperties:
+                                type: string
+                                maxLength: 16777216
+                            git:
+                              description: A git repository.
+                              type: object
+                              required:
+                                - url
+                                - ref
+                              properties:
+                                url:
+                                  type: string
+                                  maxLength: 2048
+                                  description: The repository's https address.
+                                ref:
+                                  type: string
+                                  maxLength: 255
+                                  description: A branch, tag or commit.
+                            archive:
+                              description: The digest of an uploaded tar.gz.
+                              type: string
+                              maxLength: 71
+                              pattern: ^sha256:[0-9a-f]{64}$
+                        test:
+                          minItems: 1
+                          maxItems: 256
+                          type: array
+                          description: 'The test command, as argv: ["npm", "test"].'
+                          items:
+                            type: string
+                            maxLength: 8192
+                        setup:
+                          description: Installs dependencies on the base, with network access.
+                          minItems: 1
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 8192
+                        setupAfterPatch:
+                          description: Runs setup on the patched tree too, for new dependencies.
+                          type: boolean
+                        workdir:
+                          description: The folder that the commands run in.
+                          type: string
+                          minLength: 1
+                          maxLength: 1024
+                        env:
+                          description: Variables for the commands.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 8192
+                        mustPass:
+                          description: Tests that the patch must fix. By default, all that fail on the base.
+                          maxItems: 10000
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                        hiddenTests:
+                          description: Test files added after the patch, and never shown.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 16777216
+                        allowTestChanges:
+                          description: Test files or folders that the patch may rewrite.
+                          maxItems: 1000
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                        toolchain:
+                          description: node, python, go, rust or the administrator's own. Inferred if absent.
+                          type: string
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                        timeoutSeconds:
+                          default: 600
+                          description: For each test run.
+                          type: integer
+                          minimum: 1
+                          maximum: 7200
+                    maxRepairs:
+                      default: 1
+                      description: Rounds in which failed patches go back to their models.
+                      type: integer
+                      minimum: 0
+                      maximum: 5
+                    budget:
+                      type: object
+                      description: Limits that are checked before each model call.
+                      properties:
+                        maxTokens:
+                          description: Input and output together.
+                          type: integer
+                          minimum: 1
+                          maximum: 9007199254740991
+                        maxCalls:
+                          description: Model calls. A retry is not another call.
+                          type: integer
+                          minimum: 1
+                          maximum: 10000
+                        maxCostUsd:
+                          description: Needs every model's price.
+                          type: number
+                          minimum: 0
+                          exclusiveMinimum: true
+                        maxSeconds:
+                          description: For all model calls. By default, 1800.
+                          type: number
+                          minimum: 0
+                          exclusiveMinimum: true
+                          maximum: 7200
+                    concurrency:
+                      default: 8
+                      description: Model calls at a time.
+                      type: integer
+                      minimum: 1
+                      maximum: 64
+                  required: []
                 yamada:
                   description: Project a graph in 3-space, and compute or compare its Yamada polynomial.
                   type: object
@@ -537,14 +933,16 @@ spec:
                   required:
                     - operation
               x-kubernetes-validations:
-                - rule: "[has(self.verify), has(self.yamada), has(self.mirror)].exists_one(given, given)"
-                  message: "needs exactly one of: verify, yamada"
+                - rule: "[has(self.verify), has(self.task), has(self.yamada), has(self.mirror)].exists_one(given, given)"
+                  message: "needs exactly one of: verify, task, yamada"
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
                   message: cancel cannot be unset
                 - rule: "!has(self.cancel) || !has(self.mirror) || !has(self.mirror.tenant)"
                   message: this run belongs to another tenant, who alone can cancel it
                 - rule: has(self.verify) == has(oldSelf.verify) && (!has(self.verify) || self.verify == oldSelf.verify)
                   message: verify cannot be changed; create another Run
+                - rule: has(self.task) == has(oldSelf.task) && (!has(self.task) || self.task == oldSelf.task)
+                  message: task cannot be changed; create another Run
                 - rule: has(self.yamada) == has(oldSelf.yamada) && (!has(self.yamada) || self.yamada == oldSelf.yamada)
                   message: yamada cannot be changed; create another Run
                 - rule: has(self.mirror) == has(oldSelf.mirror) && (!has(self.mirror) || self.mirror == oldSelf.mirror)

@@ -3,5 +3,6 @@ import type { Engines } from "./worker/station.ts";
 export const engines: Engines = {
   verify: async () => (await import("./verify/engine.ts")).verify,
   prepare: async () => (await import("./verify/workspace/prepare.ts")).prepare,
+  task: async () => (await import("./task/engine.ts")).runTask,
   yamada: async () => (await import("./yamada/engine.ts")).yamada,
 };

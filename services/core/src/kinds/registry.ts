@@ -2,11 +2,12 @@ import * as z from "zod";
 import { parseInput } from "../input.ts";
 import type { Kind } from "./kind.ts";
 import { prepare } from "./prepare.ts";
+import { task } from "./task.ts";
 import { verify } from "./verify.ts";
 import { yamada } from "./yamada.ts";
 
 /** The kinds that callers submit, by their field in a Run's spec. */
-export const kinds = { verify, yamada };
+export const kinds = { verify, task, yamada };
 
 /** Steps that only an engine starts, as children of its run. */
 const steps = { prepare };

@@ -87,6 +87,10 @@ export const VerifyResult = z.strictObject({
   changes: z.array(TestChange).max(verifyResultRows).describe("The tests that changed or fail, worst first."),
   changesLeftOut: z.int(),
   hidden: Tally.optional().describe("The hidden tests, of which only these counts are shown."),
+  changeShownBy: z
+    .enum(["base", "hidden", "patch"])
+    .optional()
+    .describe("For a pass: whose test fails without the patch and passes with it, if any does."),
   putBack: z.array(z.string()).max(verifyResultRows).describe("Files whose test parts were taken from the base."),
   runs: z.array(TestRun).describe("Each run of the test command, but for those with hidden tests."),
 });

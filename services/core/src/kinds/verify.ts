@@ -108,7 +108,9 @@ const Fields = z.strictObject({
   timeoutSeconds: z.int().min(1).max(7200).default(600).describe("For each test run."),
 });
 
-export const VerifySpec = Fields.superRefine(({ source: { files }, hiddenTests, workdir, ...spec }, context) => {
+const Terms = Fields.omit({ patch: true });
+
+function checkTerms({ source: { files }, hiddenTests, workdir, ...spec }: VerifyTerms, context: z.RefinementCtx): void {
   const refuse = (field: string, message: string): void => context.addIssue({ code: "custom", path: [field], message });
   if (spec.setupAfterPatch && !spec.setup) refuse("setupAfterPatch", "needs setup; give that command too");
   if (!files) return;
@@ -119,7 +121,13 @@ export const VerifySpec = Fields.superRefine(({ source: { files }, hiddenTests, 
   if (folder && !paths.some((path) => path.startsWith(`${folder}/`))) {
     refuse("workdir", "is not a folder of source.files; name one that holds a file");
   }
-});
+}
+
+/** All of a verify spec but its patch. */
+export const VerifyTerms = Terms.superRefine(checkTerms);
+export type VerifyTerms = z.output<typeof Terms>;
+
+export const VerifySpec = Fields.superRefine(checkTerms);
 export type VerifySpec = z.output<typeof VerifySpec>;
 
 /** A tree path without "./" and spare slashes. The root is "". */

@@ -32,7 +32,7 @@ function describe(tool: Tool): ListedTool {
     name,
     title,
     description,
-    inputSchema: { ...schemaOf(input, "input"), type: "object" },
+    inputSchema: { ...schemaOf(tool.listedInput ?? input, "input"), type: "object" },
     outputSchema: { ...schemaOf(output === Run && name !== "get_run" ? RunInBrief : output, "output"), type: "object" },
     annotations: {
       readOnlyHint: readOnly,

@@ -30,6 +30,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   /** Whether it reaches beyond this server, as to a model provider or a git host. */
   openWorld?: boolean;
   input: Input;
+  /** A briefer `input` for `tools/list`. Calls are checked against the whole one. */
+  listedInput?: z.ZodObject;
   output: Output;
   call(args: z.output<Input>, call: ToolCall): Promise<z.input<Output>>;
 }

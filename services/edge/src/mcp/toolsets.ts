@@ -1,15 +1,18 @@
 import { RunassayError } from "@runassay/core";
 import { runTools } from "./run-tools.ts";
 import { standingTools } from "./standing-tools.ts";
+import { fullTools, taskTools } from "./task-tools.ts";
 import type { Tool } from "./tool.ts";
 import { verifyTools } from "./verify-tools.ts";
 
 const toolsets = new Map<string, Tool[]>([
   ["runs", [...runTools, ...standingTools]],
   ["verify", verifyTools],
+  ["task", taskTools],
+  ["full", fullTools],
 ]);
 
-const defaultSets = ["runs", "verify"];
+const defaultSets = ["runs", "verify", "task"];
 
 export const allTools = [...toolsets.values()].flat();
 

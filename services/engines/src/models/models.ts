@@ -24,8 +24,7 @@ const unsent = { attempts: 0, inputTokens: 0, outputTokens: 0 };
 
 /** A run's way to its models: within one budget, with retries, and paying for no stored reply twice. */
 export class Models {
-  /** Every call so far, in the order that they ended. */
-  readonly replies: Reply[] = [];
+  readonly #answered = new Map<string, Reply>();
   readonly #job: ModelJob;
   readonly #ledger: Ledger;
   readonly #deadlineMs: number;
@@ -39,6 +38,11 @@ export class Models {
     this.#redact = redactor(job.credentials);
   }
 
+  /** Every call so far, in the order that they ended. */
+  get replies(): Reply[] {
+    return [...this.#answered.values()];
+  }
+
   get usage(): ModelUsage {
     return { ...this.#ledger.usage };
   }
@@ -48,19 +52,31 @@ export class Models {
    * is aborted, or the member has no key or address.
    */
   async call(call: Call): Promise<Reply> {
-    const { id, member = {}, messages, tools } = call;
-    const endpoint = endpointOf(member, this.#job);
-    const { provider, model } = endpoint;
-    const key = `call/${sha256Hex(canonicalJson([id, provider, model, messages, tools ?? []]))}`;
+    const endpoint = endpointOf(call.member ?? {}, this.#job);
+    const identity = [call.id, endpoint.provider, endpoint.model, call.messages, call.tools ?? []];
+    const key = `call/${sha256Hex(canonicalJson(identity))}`;
+    const reply =
+      this.#answered.get(key) ?? (await this.#replay(key, call)) ?? (await this.#fetch(key, call, endpoint));
+    this.#answered.set(key, reply);
+    return reply;
+  }
+
+  async #replay(key: string, { member }: Call): Promise<Reply | undefined> {
     const stored = this.#job.attempt > 1 ? (await this.#job.checkpoints.get(key)).value : undefined;
+    if (!stored) return undefined;
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- only this class writes under the key
-    const reply = stored ? { ...(stored as Reply), replayed: true } : undefined;
-    if (reply) this.#ledger.spend(reply, member.price);
-    const attributes = { "gen_ai.provider.name": provider, "gen_ai.request.model": model, "runassay.call": id };
-    const given = reply ?? (await inSpan("model call", { attributes }, () => this.#pay(call, endpoint)));
-    if (!reply && given.status !== "failed") await this.#job.checkpoints.put(key, given);
-    this.replies.push(given);
-    return given;
+    const reply = { ...(stored as Reply), replayed: true };
+    this.#ledger.spend(reply, member?.price);
+    return reply;
+  }
+
+  /** The reply is stored before anything can build on it. A failed call is not, and is tried again on a resume. */
+  async #fetch(key: string, call: Call, endpoint: Endpoint): Promise<Reply> {
+    const { provider, model } = endpoint;
+    const attributes = { "gen_ai.provider.name": provider, "gen_ai.request.model": model, "runassay.call": call.id };
+    const reply = await inSpan("model call", { attributes }, () => this.#pay(call, endpoint));
+    if (reply.status !== "failed") await this.#job.checkpoints.put(key, reply);
+    return reply;
   }
 
   async #pay(call: Call, endpoint: Endpoint): Promise<Reply> {

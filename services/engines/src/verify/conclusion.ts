@@ -22,7 +22,10 @@ function listed(findings: Judged[]): Finding[] {
   );
 }
 
-export function resultOf({ changes, patched, putBack, hidden }: Judgement, trials: Trials): VerifyResult {
+export function resultOf(
+  { changes, patched, putBack, hidden, changeShownBy }: Judgement,
+  trials: Trials,
+): VerifyResult {
   const byChange = Map.groupBy(changes, ({ change }) => change);
   const count = (change: TestChange["change"]): number => byChange.get(change)?.length ?? 0;
   return {
@@ -40,6 +43,7 @@ export function resultOf({ changes, patched, putBack, hidden }: Judgement, trial
     changes: changeOrder.flatMap((change) => byChange.get(change) ?? []).slice(0, verifyResultRows),
     changesLeftOut: Math.max(0, changes.length - verifyResultRows),
     ...(hidden && { hidden: hidden.counts }),
+    ...(changeShownBy && { changeShownBy }),
     putBack: putBack.slice(0, verifyResultRows),
     runs: trials.runs.map(({ run }) => run),
   };

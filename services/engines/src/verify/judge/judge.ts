@@ -11,11 +11,12 @@ import { failuresOf, type Outcomes, type Terms } from "./evidence.ts";
 import { type HiddenJudgement, judgeHidden, supersededBy } from "./hidden.ts";
 import { Observations } from "./observations.ts";
 import { splitFor, termsOf } from "./terms.ts";
-import { worthOfPass } from "./worth.ts";
+import { type ShownBy, whoseTestShowsChange, worthOfPass } from "./worth.ts";
 
 export interface Judgement extends Comparison, Outcomes {
   putBack: string[];
   hidden: HiddenJudgement | undefined;
+  changeShownBy?: ShownBy;
 }
 
 const regressions: VerifyFindingCode[] = ["TEST_BROKEN", "TEST_NOT_RUN"];
@@ -59,6 +60,9 @@ export async function judge(spec: VerifySpec, patched: Tree, trials: Trials): Pr
   const alarms = newAlarms(base, [code, seen.outcomes.patched], split);
   const testNames = base.tests.values().flatMap(({ path }) => path.map((name) => name.replace(/\[.*/s, "")));
   findings.push(...alarms.slice(0, 5).map(alarmFinding), ...(await readPatch(split, testNames)));
-  if (verdictOf(findings) === "PASSED") findings.push(...(await worthOfPass(trials, split, outcomes, hidden)));
-  return { findings, changes, ...outcomes, putBack: split.putBack, hidden };
+  const judgement = { findings, changes, ...outcomes, putBack: split.putBack, hidden };
+  if (verdictOf(findings) !== "PASSED") return judgement;
+  const changeShownBy = await whoseTestShowsChange(trials, split, outcomes, hidden);
+  findings.push(...worthOfPass(changeShownBy));
+  return { ...judgement, changeShownBy };
 }

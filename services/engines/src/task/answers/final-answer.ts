@@ -1,0 +1,111 @@
+/** A signed number: digits with thousands separators, a decimal part, and an exponent or a denominator. */
+const number = String.raw`(?:(?<![\w)])-\s?(?=[$€£¥₩₹])|(?<![\w)])-)?[$€£¥₩₹]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:e[+-]?\d+|\/\d+)?`;
+const anyNumber = new RegExp(String.raw`(?<![A-Za-z\d_^.])${number}`, "g");
+const leadingNumber = new RegExp(
+  String.raw`^(?:about |approximately |[≈~] ?)?(${number})(?=$|[\s%°,.;]|[a-z]{2,}|[^ -~])`,
+  "i",
+);
+
+/** Each marker ends where its answer starts. */
+export const answerMarkers = new RegExp(
+  [
+    String.raw`\\boxed\s*\{`,
+    String.raw`^[ \t]*####(?!#)`,
+    String.raw`\banswer[*_ ]{0,4}[:：]`,
+    String.raw`\banswer (?:is|should be|would be)\b:?(?! not\b)`,
+    String.raw`(?:答案|정답)(?:是|为|은)?[:：]?`,
+    String.raw`^[ \t*]*(?-i:A):`,
+  ].join("|"),
+  "gim",
+);
+
+function plainNumber(written: string): string {
+  const [, sign = "", whole = "", fraction = "", tail = ""] =
+    /^(-?)0*(\d*)(?:\.(\d*))?(.*)$/.exec(written.replace(/[$€£¥₩₹,\s]/g, "")) ?? [];
+  const decimals = fraction.slice(0, fraction.search(/(?<!0)0*$/));
+  const digits = `${whole || "0"}${decimals && `.${decimals}`}`;
+  return `${digits === "0" ? "" : sign}${digits}${tail}`;
+}
+
+/** Without Markdown's and LaTeX's dress. */
+export function undressed(text: string): string {
+  return text
+    .normalize("NFKC")
+    .replace(/\\[dt]?frac\{(-?\d+)\}\{(\d+)\}/g, "$1/$2")
+    .replace(/\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}/g, "$1")
+    .replace(/\{,\}/g, ",")
+    .replace(/\\[()[\],!]|\*\*|__|`|\\(?=[$%])/g, "")
+    .replace(/[−–](?=[\d$])/g, "-")
+    .replace(/⁄/g, "/");
+}
+
+function numbersIn(text: string): string[] {
+  return (text.match(anyNumber) ?? []).filter((written) => /\d/.test(written)).map(plainNumber);
+}
+
+/**
+ * A closing sentence often ends by repeating the question, as in "she earns $90 in 4 weeks". So of
+ * its numbers after any "=", the last that the question did not give is taken, if there is one.
+ */
+function lastNumber(text: string, question: string): string | undefined {
+  const clauses = undressed(text).split(/[=\n]|[.!?]\s/);
+  const numbers = numbersIn(clauses.findLast((clause) => numbersIn(clause).length > 0) ?? "");
+  const given = new Set(numbers.length > 1 ? numbersIn(undressed(question)) : []);
+  return numbers.findLast((each) => !given.has(each)) ?? numbers.at(-1);
+}
+
+/** What follows a marker: the rest of its braces or its line, or else the next line. */
+export function statementAfter(text: string, marker: RegExpExecArray): string {
+  const rest = text.slice(marker.index + marker[0].length).slice(0, 2000);
+  if (!marker[0].endsWith("{")) return rest.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? "";
+  let depth = 1;
+  for (const { 0: brace, index } of rest.matchAll(/[{}]/g)) {
+    depth += brace === "{" ? 1 : -1;
+    if (depth === 0) return rest.slice(0, index);
+  }
+  return "";
+}
+
+/** The last markers first. A reply that repeats itself without end is not read to its start. */
+export function lastMarkers(text: string): RegExpExecArray[] {
+  return [...text.matchAll(answerMarkers)].slice(-20).toReversed();
+}
+
+const trimmed = (text: string): string =>
+  text.replace(/^[\s:*"'“$]+/, "").replace(/(?<![\s.。!*"'”$])[\s.。!*"'”$]+$/, "");
+
+/** A short answer in the form that is voted on: a number if it is one, with or without a unit; otherwise its words. */
+export function plainAnswer(statement: string): string {
+  const whole = trimmed(undressed(statement));
+  const result = trimmed(whole.slice(whole.lastIndexOf("=") + 1));
+  const leading = leadingNumber.exec(result);
+  const rest = result.slice(leading?.[0].length);
+  if (leading?.[1] && /\d/.test(leading[1]) && !/^(\s*[-+*/×^\\]|,?\s*(?:or |and |to )?-?\d)/.test(rest)) {
+    return plainNumber(leading[1]) + (/^ (?:thousand|[mb]illion)\b/.exec(rest)?.[0] ?? "");
+  }
+  const letter = /^\(?([a-z])\)?$/i.exec(whole)?.[1];
+  return letter?.toUpperCase() ?? whole.toLowerCase().replace(/\s+/g, " ");
+}
+
+export const isNumeric = (answer: string): boolean => /^-?[\d.]+(e[+-]?\d+|\/\d+)?$/.test(answer);
+
+/** A statement of more words than this is a sentence that holds its answer, if it has a number. */
+const answerWords = 3;
+
+/** Reads the last explicit answer in a reply, or else its last number. */
+export function finalAnswer(text: string, question = ""): string | undefined {
+  for (const marker of lastMarkers(text)) {
+    const answer = plainAnswer(statementAfter(text, marker));
+    if (isNumeric(answer)) return answer;
+    // "####" also starts a Markdown heading.
+    if (!answer || (marker[0].includes("#") && !isLastLine(text, marker.index))) continue;
+    const isSentence = (answer.match(/\p{L}{2,}/gu)?.length ?? 0) >= answerWords && !marker[0].endsWith("{");
+    return (isSentence ? lastNumber(text.slice(marker.index), question) : undefined) ?? answer.slice(0, 500);
+  }
+  const bare = text.length < 20 ? plainAnswer(text) : "";
+  return /^[A-Z]$/.test(bare) ? bare : lastNumber(text, question);
+}
+
+function isLastLine(text: string, index: number): boolean {
+  return !text.slice(index).trim().includes("\n");
+}
