@@ -10,7 +10,7 @@ demo: build
 
 # Everything that needs no cluster.
 test: lint build
-	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats callers
+	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats chromium callers
 	vitest run --project local
 
 # Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
@@ -23,6 +23,7 @@ lint: node_modules/.installed
 	scripts/generate.sh --check
 	buf lint proto
 	tsc
+	tsc --project services/console
 	oxlint --type-aware --deny-warnings
 	oxfmt --check
 	knip --no-config-hints

@@ -1,5 +1,6 @@
 // Bundles the command line with its libraries, which makes it quick to install and to start.
 // Only `dependencies` stay outside: packages that load native code or files from beside themselves.
+// Vite builds the console meanwhile.
 // This runs as npm's `prepare`, so it must work under Node 20.
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -13,7 +14,7 @@ const outdir = "services/cli/dist";
 const read = (path) => readFileSync(path, "utf8");
 
 rmSync(outdir, { recursive: true, force: true });
-const { metafile } = await build({
+const commandLine = build({
   entryPoints: ["services/cli/src/main.ts"],
   outdir,
   bundle: true,
@@ -30,6 +31,12 @@ const { metafile } = await build({
   banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
 });
 
+// Vite would follow a NODE_ENV of "test" or "development", and ship React's slow build.
+process.env.NODE_ENV = "production";
+const [{ metafile }] = await Promise.all([
+  commandLine,
+  import("vite").then((vite) => vite.build({ configFile: "services/console/vite.config.mjs", configLoader: "native" })),
+]);
 writeFileSync(`${outdir}/THIRD_PARTY_NOTICES.txt`, notices(metafile));
 
 // `runassay/client`, for Node and browsers alike.

@@ -128,6 +128,15 @@ get_callers() {
     quietly "$TOOLS/callers/bin/pip" install --no-compile mcp==2.4.1 schemathesis==4.32.5
 }
 
+have_chromium() { has chromium; }
+get_chromium() {
+  if has google-chrome; then
+    ln -sf "$(command -v google-chrome)" "$TOOLS/bin/chromium"
+  else
+    from_system chromium
+  fi
+}
+
 # Only the cluster's tests need these two.
 have_minio() { has minio; }
 get_minio() { from_conda minio minio-server && link "$TOOLS/minio/bin/minio"; }

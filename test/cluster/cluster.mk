@@ -5,7 +5,7 @@ NAMESPACE ?= runassay
 PUBLIC_URL ?= https://$(if $(filter runassay,$(NAMESPACE)),,$(NAMESPACE).)runassay.test
 STAND_INS ?= postgres nats minio python go rust
 # By default the tag follows the images' content, so that a change, and only a change, restarts pods.
-cluster-up: TAG ?= $(shell find package*.json bin deploy services/cli/dist services/*/assets -type f -not -name '*.yaml' \
+cluster-up: TAG ?= $(shell find package*.json bin deploy services/*/dist services/*/assets -type f -not -name '*.yaml' \
   | sort | xargs sha256sum | sha256sum | sed 's/^\(.\{12\}\).*/dev-\1/')
 IN_CLUSTER = test/cluster/test-cluster exec
 AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER)
@@ -27,7 +27,7 @@ cluster-up: build
 	@echo 'For kubectl and helm in this shell: eval "$$(test/cluster/test-cluster env)"'
 
 test-cluster: cluster-up
-	@scripts/tools.sh openssl minio prometheus
+	@scripts/tools.sh chromium openssl minio prometheus
 	$(AT_RELEASE) vitest run --project cluster $(TESTS)
 
 # PARTS may choose among memory, speed and failover.

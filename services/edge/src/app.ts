@@ -3,6 +3,7 @@ import { inSpan } from "@runassay/mesh";
 import { Hono } from "hono";
 import { cors } from "hono/cors";
 import type { Caller } from "./accounts/callers.ts";
+import { consolePages } from "./console.ts";
 import { admit, apiFor, logChange, requireScope } from "./door/admit.ts";
 import { addressOf, checkHost, checkOrigin } from "./door/provenance.ts";
 import { refuse } from "./door/refusal.ts";
@@ -84,6 +85,7 @@ export function createApp(edge: Edge): Hono<HttpEnv> {
     reference ??= String(await (await import("./pages/reference.ts")).referencePage());
     return http.html(reference, 200, pageHeaders);
   });
+  app.route("/", consolePages());
   mountSignIn(app, edge);
   mountOAuth(app, edge);
   return app;

@@ -1,0 +1,77 @@
+import type { Item } from "@runassay/core";
+import type { ReactNode } from "react";
+import * as z from "zod";
+import { Badge, type Tone } from "../parts/badge.tsx";
+import { Facts } from "../parts/facts.tsx";
+import { Fold } from "../parts/fold.tsx";
+import { Section } from "../parts/page.tsx";
+import { inWords } from "../parts/text.tsx";
+import { Knot, KnotResult } from "./knot.tsx";
+import type { ViewProps } from "./view.ts";
+
+/** Items after this many start folded. */
+const openItems = 4;
+
+const grades = new Map<string, [Tone, string]>([
+  ["exact_computation", ["busy", "This exact value or decision, for the recorded input."]],
+  ["sufficient_condition", ["good", "The property holds: a sufficient inequality was verified exactly."]],
+  ["verified_witness", ["bad", "The property fails: the criterion is provably violated at this point."]],
+  ["numerical_solution", ["busy", "This instance is solved within the stated residuals."]],
+  ["numerical_screen", ["doubt", "What floating-point samples showed; neither truth nor falsity."]],
+  ["build_record", ["plain", "This solver was built from these inputs."]],
+  ["unknown", ["doubt", "Nothing is claimed; the result gives the reason."]],
+]);
+
+const Sides = z.looseObject({ left: KnotResult, right: KnotResult });
+
+function ItemResult({ result, ...view }: ViewProps & { result: object }): ReactNode {
+  const knot = KnotResult.safeParse(result).data;
+  if (knot) return <Knot {...view} knot={knot} />;
+  const sides = Sides.safeParse(result).data;
+  if (!sides) return <Facts of={result} />;
+  const { left, right, ...rest } = sides;
+  return (
+    <>
+      <Facts of={rest} />
+      <Knot {...view} knot={left} />
+      <Knot {...view} knot={right} />
+    </>
+  );
+}
+
+/** The one fact of an item that shows while it is folded. */
+function gist({ result = {}, error }: Item): ReactNode {
+  if (error) return error.code;
+  const { holds, objective, conclusion } = result;
+  if (typeof holds === "boolean") return holds ? "Holds" : "Does not hold";
+  if (typeof objective === "number") return `Objective ${Number(objective.toPrecision(6))}`;
+  if (typeof conclusion === "string") return inWords(conclusion);
+  const knot = KnotResult.safeParse(result).data;
+  return knot && `${knot.crossings} crossings`;
+}
+
+export function ItemsView(view: ViewProps): ReactNode {
+  const { items } = view.run;
+  return (
+    <Section title="Items" about="A grade says what kind of evidence a result is.">
+      <div className="card flush">
+        {items.map((item, index) => {
+          const [tone, meaning] = grades.get(item.grade ?? "") ?? [];
+          const summary = (
+            <>
+              <strong>{item.id}</strong>
+              <span className="muted">{gist(item)}</span>
+              <span className="end">{item.grade && <Badge tone={tone}>{inWords(item.grade)}</Badge>}</span>
+            </>
+          );
+          return (
+            <Fold key={item.id} summary={summary} open={index < openItems}>
+              {item.error ? <p className="note bad">{item.error.message}</p> : <p className="muted">{meaning}</p>}
+              {item.result && <ItemResult {...view} result={item.result} />}
+            </Fold>
+          );
+        })}
+      </div>
+    </Section>
+  );
+}
