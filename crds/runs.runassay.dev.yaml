@@ -625,6 +625,221 @@ spec:
                       minimum: 1
                       maximum: 64
                   required: []
+                atlas:
+                  description: Decide whether polynomials are starlike or convex, or list a class's coefficients.
+                  type: object
+                  properties:
+                    generator:
+                      type: string
+                      minLength: 1
+                      maxLength: 64
+                      description: A key of Atlas's catalogue, such as starlike or sine.
+                    kind:
+                      type: string
+                      enum:
+                        - phi
+                        - f_phi
+                      description: "phi: B1, B2, … of φ. f_phi: a2, a3, … of the f with z·f′/f = φ."
+                    order:
+                      type: integer
+                      minimum: 1
+                      maximum: 64
+                      description: How many. For f_phi, at most 24.
+                    operation:
+                      type: string
+                      enum:
+                        - coefficients
+                        - verify_batch
+                        - verify_witness
+                    items:
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      description: Each with an id of its own.
+                      items:
+                        type: object
+                        required:
+                          - id
+                          - coefficients
+                          - property
+                        properties:
+                          id:
+                            type: string
+                            minLength: 1
+                            maxLength: 128
+                          coefficients:
+                            maxItems: 128
+                            type: array
+                            description: "[a2, a3, …] of f(z) = z + a2·z² + a3·z³ + …"
+                            items:
+                              description: Such as "1/10". A number means its exact binary64 value, so 0.1 is not 1/10.
+                              x-kubernetes-preserve-unknown-fields: true
+                          property:
+                            type: string
+                            enum:
+                              - starlike
+                              - convex
+                            description: On the open unit disc.
+                          tier:
+                            default: rigorous
+                            description: How far Atlas goes.
+                            type: string
+                            enum:
+                              - screen
+                              - symbolic
+                              - rigorous
+                          truncation:
+                            default: false
+                            description: Whether unknown terms follow. Then nothing is decided.
+                            type: boolean
+                    coefficients:
+                      maxItems: 128
+                      type: array
+                      description: "[a2, a3, …] of f(z) = z + a2·z² + a3·z³ + …"
+                      items:
+                        description: Such as "1/10". A number means its exact binary64 value, so 0.1 is not 1/10.
+                        x-kubernetes-preserve-unknown-fields: true
+                    property:
+                      type: string
+                      enum:
+                        - starlike
+                        - convex
+                      description: On the open unit disc.
+                    point:
+                      type: object
+                      required:
+                        - re
+                        - im
+                      description: Inside the unit disc.
+                      properties:
+                        re:
+                          description: Such as "1/10". A number means its exact binary64 value, so 0.1 is not 1/10.
+                          x-kubernetes-preserve-unknown-fields: true
+                        im:
+                          description: Such as "1/10". A number means its exact binary64 value, so 0.1 is not 1/10.
+                          x-kubernetes-preserve-unknown-fields: true
+                  required:
+                    - operation
+                convex:
+                  description: Generate a solver for a small convex problem, and solve and check instances of it.
+                  type: object
+                  properties:
+                    operation:
+                      type: string
+                      enum:
+                        - build
+                        - solve
+                        - compare
+                    template:
+                      type: string
+                      enum:
+                        - nnls
+                        - bounded_least_squares
+                        - lasso
+                        - qp
+                        - lp
+                      description: "nnls: min ‖Ax−b‖², x ≥ 0. bounded_least_squares: lower ≤ x ≤ upper. lasso: min ‖Ax−b‖² + lambda·‖x‖₁. qp:
+                        min ½xᵀPx + qᵀx, Gx ≤ h, Ax = b. lp: min cᵀx, Gx ≤ h, Ax = b. By default nnls, or the solver's."
+                    m:
+                      type: integer
+                      minimum: 0
+                      maximum: 64
+                      description: The rows of A; in a qp or lp, those of G.
+                    "n":
+                      type: integer
+                      minimum: 1
+                      maximum: 64
+                      description: The unknowns.
+                    p:
+                      description: In a qp or lp, the rows of A.
+                      type: integer
+                      minimum: 0
+                      maximum: 64
+                    solverId:
+                      description: By default each item's shape picks one, built if need be.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                    items:
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      description: Each with an id of its own.
+                      items:
+                        type: object
+                        required:
+                          - id
+                        properties:
+                          id:
+                            type: string
+                            minLength: 1
+                            maxLength: 128
+                          A:
+                            description: By rows.
+                            maxItems: 64
+                            type: array
+                            items:
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: number
+                          b:
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: number
+                          lower:
+                            description: null is no bound.
+                            maxItems: 64
+                            type: array
+                            items:
+                              nullable: true
+                              type: number
+                          upper:
+                            description: null is no bound.
+                            maxItems: 64
+                            type: array
+                            items:
+                              nullable: true
+                              type: number
+                          lambda:
+                            type: number
+                            minimum: 0
+                          P:
+                            description: By rows.
+                            maxItems: 64
+                            type: array
+                            items:
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: number
+                          q:
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: number
+                          c:
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: number
+                          G:
+                            description: By rows.
+                            maxItems: 64
+                            type: array
+                            items:
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: number
+                          h:
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: number
+                  required:
+                    - operation
                 yamada:
                   description: Project a graph in 3-space, and compute or compare its Yamada polynomial.
                   type: object
@@ -933,8 +1148,9 @@ spec:
                   required:
                     - operation
               x-kubernetes-validations:
-                - rule: "[has(self.verify), has(self.task), has(self.yamada), has(self.mirror)].exists_one(given, given)"
-                  message: "needs exactly one of: verify, task, yamada"
+                - rule: "[has(self.verify), has(self.task), has(self.atlas), has(self.convex), has(self.yamada),
+                    has(self.mirror)].exists_one(given, given)"
+                  message: "needs exactly one of: verify, task, atlas, convex, yamada"
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
                   message: cancel cannot be unset
                 - rule: "!has(self.cancel) || !has(self.mirror) || !has(self.mirror.tenant)"
@@ -943,6 +1159,10 @@ spec:
                   message: verify cannot be changed; create another Run
                 - rule: has(self.task) == has(oldSelf.task) && (!has(self.task) || self.task == oldSelf.task)
                   message: task cannot be changed; create another Run
+                - rule: has(self.atlas) == has(oldSelf.atlas) && (!has(self.atlas) || self.atlas == oldSelf.atlas)
+                  message: atlas cannot be changed; create another Run
+                - rule: has(self.convex) == has(oldSelf.convex) && (!has(self.convex) || self.convex == oldSelf.convex)
+                  message: convex cannot be changed; create another Run
                 - rule: has(self.yamada) == has(oldSelf.yamada) && (!has(self.yamada) || self.yamada == oldSelf.yamada)
                   message: yamada cannot be changed; create another Run
                 - rule: has(self.mirror) == has(oldSelf.mirror) && (!has(self.mirror) || self.mirror == oldSelf.mirror)

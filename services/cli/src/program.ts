@@ -84,4 +84,9 @@ addAdministration(program);
 addClientCommands(program);
 addCompletion(program);
 
+program
+  .command("updates")
+  .description("compare the mathematics engines' pinned packages with PyPI and GitHub; it changes nothing")
+  .action(lazily(() => import("./commands/updates.ts"), "updates"));
+
 program.command("service <name>", { hidden: true }).action(lazily(() => import("./commands/service.ts"), "service"));

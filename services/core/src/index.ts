@@ -3,6 +3,8 @@ export * from "./api.ts";
 export * from "./errors.ts";
 export * from "./follow.ts";
 export * from "./input.ts";
+export * from "./kinds/atlas.ts";
+export * from "./kinds/convex.ts";
 export * from "./kinds/kind.ts";
 export * from "./kinds/model-calls.ts";
 export * from "./kinds/math.ts";

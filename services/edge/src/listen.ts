@@ -52,7 +52,11 @@ export async function listen(
   });
   const address = server.address();
   const url = new URL(publicUrl ?? `http://${host}:${typeof address === "object" ? address?.port : port}`).origin;
-  const state = { throttle: createThrottle(), toolMetrics: createToolMetrics(), toolsets: toolNamesBySet };
+  const state = {
+    throttle: createThrottle(),
+    toolMetrics: createToolMetrics(),
+    toolsets: toolNamesBySet(parts.settings.disabledKinds),
+  };
   const app = createApp({ ...parts, ...state, publicUrl: url });
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   serveWithin(server, parts.settings.connections, (request, response) => void handle(request, response));

@@ -41,6 +41,7 @@ const Settings = z
     RUNASSAY_TENANT_PLANS: jsonVariable(z.record(Label, Label)).default({}),
     RUNASSAY_ALLOWED_HOSTS: list,
     RUNASSAY_ALLOWED_ORIGINS: list.pipe(z.array(z.url().transform((url) => new URL(url).origin))),
+    RUNASSAY_DISABLED_ENGINES: list,
     RUNASSAY_PROXY_HOPS: z.coerce.number().int().min(0).default(0),
     RUNASSAY_REQUESTS_PER_MINUTE: count(60_000),
     RUNASSAY_OPEN_REQUESTS: count(2000),
@@ -56,6 +57,7 @@ const Settings = z
     tenantPlans: new Map(Object.entries(env.RUNASSAY_TENANT_PLANS)),
     allowedHosts: env.RUNASSAY_ALLOWED_HOSTS,
     allowedOrigins: env.RUNASSAY_ALLOWED_ORIGINS,
+    disabledKinds: env.RUNASSAY_DISABLED_ENGINES,
     /** How many proxies of the administrator's own append to X-Forwarded-For. */
     proxyHops: env.RUNASSAY_PROXY_HOPS,
     requestsPerMinute: env.RUNASSAY_REQUESTS_PER_MINUTE,

@@ -51,7 +51,7 @@ export function capabilitiesOf({ settings, toolsets }: Edge): Capabilities {
   const { requestsPerMinute, openRequests } = settings;
   return {
     version,
-    kinds: Object.keys(kinds),
+    kinds: Object.keys(kinds).filter((kind) => !settings.disabledKinds.includes(kind)),
     toolsets,
     limits: { ...limits, requestsPerMinute, openRequests },
     plans: settings.plans.map(({ level }) => level),

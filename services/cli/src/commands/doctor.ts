@@ -48,6 +48,11 @@ async function sandbox(): Promise<string> {
   return `${(await findBubblewrap(process.env, scratch)).program} makes one.`;
 }
 
+async function engineChecks(): Promise<Check[]> {
+  const { mathChecks } = await import("@runassay/engines/math/checks");
+  return Promise.all(mathChecks(process.env).map(({ name, look }) => check(name, "fault", look)));
+}
+
 async function serverChecks(): Promise<{ url: string | null; checks: Check[] }> {
   let server: ReturnType<typeof remoteServer>;
   const address = await check("address", "fault", () => (server = remoteServer())?.url ?? "");
@@ -74,6 +79,7 @@ export async function doctor(options: GlobalOptions & { strict?: boolean }): Pro
     ...(remote?.checks ?? [
       await check("data folder", "fault", dataFolder),
       await check("sandbox", "warning", sandbox),
+      ...(await engineChecks()),
     ]),
     await check("git", "warning", () => execFileSync("git", ["--version"], { encoding: "utf8" }).trim()),
     await check("providers", "fault", providers),

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { parseInput } from "../input.ts";
+import { atlas } from "./atlas.ts";
+import { compile, convex } from "./convex.ts";
 import type { Kind } from "./kind.ts";
 import { prepare } from "./prepare.ts";
 import { task } from "./task.ts";
@@ -7,10 +9,10 @@ import { verify } from "./verify.ts";
 import { yamada } from "./yamada.ts";
 
 /** The kinds that callers submit, by their field in a Run's spec. */
-export const kinds = { verify, task, yamada };
+export const kinds = { verify, task, atlas, convex, yamada };
 
 /** Steps that only an engine starts, as children of its run. */
-const steps = { prepare };
+const steps = { prepare, compile };
 
 const kindsAndSteps = { ...kinds, ...steps };
 

@@ -28,7 +28,7 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
 
   return async (http) => {
     const caller = await admit(edge, http, { cookies: false });
-    const tools = toolsOf(http.req.query("toolsets"));
+    const tools = toolsOf(http.req.query("toolsets"), edge.settings.disabledKinds);
     requireScope(caller, tools.some(({ scope }) => scope === "full") ? "full" : "read");
     let parsedBody: unknown;
     if (http.req.method === "POST") {

@@ -23,6 +23,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   title: string;
   description: string;
   readOnly: boolean;
+  /** The kind that it submits, if an administrator may disable that. */
+  kind?: string;
   /** By default, `read` for a read-only tool and `write` for any other. */
   scope?: Scope;
   /** Whether it ends or removes something. */

@@ -1,4 +1,5 @@
 import { RunassayError } from "@runassay/core";
+import { mathTools } from "./math-tools.ts";
 import { runTools } from "./run-tools.ts";
 import { standingTools } from "./standing-tools.ts";
 import { fullTools, taskTools } from "./task-tools.ts";
@@ -9,6 +10,7 @@ const toolsets = new Map<string, Tool[]>([
   ["runs", [...runTools, ...standingTools]],
   ["verify", verifyTools],
   ["task", taskTools],
+  ["math", mathTools],
   ["full", fullTools],
 ]);
 
@@ -16,16 +18,16 @@ const defaultSets = ["runs", "verify", "task"];
 
 export const allTools = [...toolsets.values()].flat();
 
-export const toolNamesBySet = Object.fromEntries(
-  toolsets.entries().map(([set, tools]) => [set, tools.map(({ name }) => name)]),
-);
+export function toolNamesBySet(disabled: string[]): Record<string, string[]> {
+  return Object.fromEntries(toolsets.keys().map((set) => [set, toolsOf(set, disabled).map(({ name }) => name)]));
+}
 
-/** The tools of a comma-separated list of sets. */
-export function toolsOf(list: string | undefined): Tool[] {
+/** The tools of a comma-separated list of sets, less those of the disabled kinds. */
+export function toolsOf(list: string | undefined, disabled: string[] = []): Tool[] {
   const names = list?.toLowerCase().match(/[^\s,]+/g) ?? defaultSets;
   return [...new Set(names)].flatMap((name) => {
     const tools = toolsets.get(name);
-    if (tools) return tools;
+    if (tools) return tools.filter(({ kind }) => !kind || !disabled.includes(kind));
     const known = [...toolsets.keys()].join(", ");
     throw new RunassayError(
       "INVALID_INPUT",

@@ -20,7 +20,7 @@ export interface Batch<Entry> {
 function summaryOf(items: Item[]): string {
   const failed = items.filter(({ error }) => error);
   const [first] = failed;
-  if (first?.error && items.length === 1) return first.error.message;
+  if (first?.error && items.every(({ error }) => error?.message === first.error?.message)) return first.error.message;
   const computed = items.filter(({ error }) => !error);
   const byGrade = Map.groupBy(computed, ({ grade }) => grade);
   const grades = Array.from(byGrade, ([grade, { length }]) => `${length} ${grade}`).join(", ");
@@ -30,7 +30,10 @@ function summaryOf(items: Item[]): string {
   return `${done} Failed: ${named.join(", ")}${failed.length > named.length ? " and more" : ""}.`;
 }
 
-/** Computes each entry that no earlier attempt finished, and reports it at once. One that fails stops no other. */
+/**
+ * Computes each entry that no earlier attempt finished, and reports it at once. One that fails stops no other.
+ * An operation with one answer is a batch of one, named for the operation.
+ */
 export async function runBatch<Entry extends { id: string }>(
   job: Job,
   budget: Budget,
@@ -38,7 +41,7 @@ export async function runBatch<Entry extends { id: string }>(
 ): Promise<Conclusion> {
   async function itemOf(entry: Entry, position: number): Promise<Item> {
     try {
-      budget.remainingMs();
+      await budget.pause();
       const graded = await batch.compute(entry, position);
       budget.spendOutput(JSON.stringify(graded).length);
       return { id: entry.id, ...graded };
@@ -66,11 +69,6 @@ export async function runBatch<Entry extends { id: string }>(
     result: { total, done: total - findings.length, failed: findings.length },
     conditions: batch.conditions?.() ?? {},
   };
-}
-
-/** An operation with one answer gives it as the run's one item. */
-export function runOne(job: Job, budget: Budget, id: string, compute: () => Promise<Graded>): Promise<Conclusion> {
-  return runBatch(job, budget, { entries: [{ id }], compute });
 }
 
 /** Stores a text that the caller can read, within the job's budget of output, and gives its name. */

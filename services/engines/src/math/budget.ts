@@ -40,6 +40,7 @@ export class Budget {
   readonly limits: Limits;
   readonly signal: AbortSignal;
   #deadline: number;
+  #stoppedAt: number | undefined;
   #turnEnd = performance.now() + turnMs;
   #outputBytes = 0;
 
@@ -52,7 +53,7 @@ export class Budget {
   /** Throws if the job is stopped or out of time. */
   remainingMs(): number {
     this.signal.throwIfAborted();
-    const left = this.#deadline - performance.now();
+    const left = this.#deadline - (this.#stoppedAt ?? performance.now());
     if (left <= 0) throw overBudget("time", this.limits);
     return left;
   }
@@ -64,22 +65,41 @@ export class Budget {
 
   /** Stops the clock for a wait that has a budget of its own, such as a build. */
   async apart<T>(wait: () => Promise<T>): Promise<T> {
-    const start = performance.now();
+    const start = (this.#stoppedAt = performance.now());
     try {
       return await wait();
     } finally {
       this.#deadline += performance.now() - start;
+      this.#stoppedAt = undefined;
     }
+  }
+
+  /** Lets other work run, if this job has had its turn. Throws if the job is stopped or out of time. */
+  async pause(): Promise<void> {
+    if (performance.now() > this.#turnEnd) {
+      await setImmediate();
+      this.#turnEnd = performance.now() + turnMs;
+    }
+    this.remainingMs();
+  }
+
+  /** Maps a list, in turns. */
+  map<Entry, Value>(list: Entry[], each: (entry: Entry, position: number) => Value): Promise<Value[]> {
+    function* work(): Work<Value[]> {
+      const values = [];
+      for (const [position, entry] of list.entries()) {
+        values.push(each(entry, position));
+        yield;
+      }
+      return values;
+    }
+    return this.run(work());
   }
 
   /** Does the work on this thread, in turns. Small work is done within its first. */
   async run<T>(work: Work<T>): Promise<T> {
     for (;;) {
-      if (performance.now() > this.#turnEnd) {
-        await setImmediate();
-        this.remainingMs();
-        this.#turnEnd = performance.now() + turnMs;
-      }
+      if (performance.now() > this.#turnEnd) await this.pause();
       const step = work.next();
       if (step.done) return step.value;
     }

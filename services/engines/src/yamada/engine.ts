@@ -1,6 +1,6 @@
 import type { GraphView, Result, SpecOf } from "@runassay/core";
 import type { Engine } from "../job.ts";
-import { attach, fileStem, runBatch, runOne } from "../math/batch.ts";
+import { attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
 import { at } from "../math/numbers.ts";
 import { type Diagram, diagramOf, pdCode } from "./diagram.ts";
@@ -61,7 +61,7 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
       },
     });
   }
-  return runOne(job, budget, spec.operation, async () => {
+  const compute = async (): Promise<Graded> => {
     if (spec.operation === "project") return { grade, result: (await projected(spec, "graph")).result };
     const [left, right] = [await computed(spec.left, "left"), await computed(spec.right, "right")];
     const differingTerms = differences(left.normal, right.normal);
@@ -75,5 +75,6 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
       right: right.result,
     };
     return { grade, result };
-  });
+  };
+  return runBatch(job, budget, { entries: [{ id: spec.operation }], compute });
 };
