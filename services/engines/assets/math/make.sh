@@ -14,6 +14,7 @@ mkdir -p "$out"
 # No project's settings for uv, Cargo or rustup lie here.
 cd /
 
+# environment MODULES
 environment() {
   uv=uv
   if ! command -v uv >/dev/null; then
@@ -25,9 +26,10 @@ environment() {
   for folder in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.12*/bin; do PATH=$PATH:$folder; done
   export UV_SYSTEM_CERTS=1
   "$uv" venv --quiet --allow-existing --relocatable --python "${UV_PYTHON:-3.12}" "$out"
-  "$uv" pip install --python "$out/bin/python" --require-hashes --only-binary :all: --compile-bytecode \
-    --requirement "$here/locks/$part.txt"
+  "$uv" pip install --python "$out/bin/python" --require-hashes --only-binary :all: --requirement "$here/locks/$part.txt"
   rm -rf "$out/uv"
+  # This leaves bytecode for the modules that are used, and for no others.
+  "$out/bin/python" -I -c "import $1"
   "$out/bin/python" -IB "$here/versions.py" >"$out/versions.json"
 }
 
@@ -49,7 +51,8 @@ compile() {
 }
 
 case $part in
-  atlas | convex) environment ;;
+  atlas) environment 'geometric_function_atlas, sympy.physics.units' ;;
+  convex) environment 'cvxpy, cvxgenrust' ;;
   crates)
     crate "$out"
     cargo vendor --locked --respect-source-config --manifest-path "$out/Cargo.toml" "$out/vendor" >/dev/null
