@@ -625,6 +625,70 @@ spec:
                       minimum: 1
                       maximum: 64
                   required: []
+                ask:
+                  type: object
+                  properties:
+                    question:
+                      type: string
+                      maxLength: 4096
+                      pattern: \S
+                    collection:
+                      default: default
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    provider:
+                      description: By default, the caller's or the tenant's.
+                      type: string
+                      enum:
+                        - auto
+                        - openai
+                        - azure_openai
+                        - anthropic
+                        - google
+                        - openai_codex
+                        - groq
+                        - openrouter
+                        - xai
+                        - deepseek
+                        - mistral
+                        - opencode_go
+                        - workbuddy
+                        - commandcode
+                        - ollama
+                        - vllm
+                        - openai_compatible
+                    model:
+                      description: The model's id, or an Azure deployment.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    budget:
+                      type: object
+                      description: Limits that are checked before each model call.
+                      properties:
+                        maxTokens:
+                          description: Input and output together.
+                          type: integer
+                          minimum: 1
+                          maximum: 9007199254740991
+                        maxCalls:
+                          description: Model calls. A retry is not another call.
+                          type: integer
+                          minimum: 1
+                          maximum: 10000
+                        maxCostUsd:
+                          description: Needs every model's price.
+                          type: number
+                          minimum: 0
+                          exclusiveMinimum: true
+                        maxSeconds:
+                          description: For all model calls. By default, 1800.
+                          type: number
+                          minimum: 0
+                          exclusiveMinimum: true
+                          maximum: 7200
+                  required: []
                 atlas:
                   description: Decide whether polynomials are starlike or convex, or list a class's coefficients.
                   type: object
@@ -1148,9 +1212,9 @@ spec:
                   required:
                     - operation
               x-kubernetes-validations:
-                - rule: "[has(self.verify), has(self.task), has(self.atlas), has(self.convex), has(self.yamada),
+                - rule: "[has(self.verify), has(self.task), has(self.ask), has(self.atlas), has(self.convex), has(self.yamada),
                     has(self.mirror)].exists_one(given, given)"
-                  message: "needs exactly one of: verify, task, atlas, convex, yamada"
+                  message: "needs exactly one of: verify, task, ask, atlas, convex, yamada"
                 - rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
                   message: cancel cannot be unset
                 - rule: "!has(self.cancel) || !has(self.mirror) || !has(self.mirror.tenant)"
@@ -1159,6 +1223,8 @@ spec:
                   message: verify cannot be changed; create another Run
                 - rule: has(self.task) == has(oldSelf.task) && (!has(self.task) || self.task == oldSelf.task)
                   message: task cannot be changed; create another Run
+                - rule: has(self.ask) == has(oldSelf.ask) && (!has(self.ask) || self.ask == oldSelf.ask)
+                  message: ask cannot be changed; create another Run
                 - rule: has(self.atlas) == has(oldSelf.atlas) && (!has(self.atlas) || self.atlas == oldSelf.atlas)
                   message: atlas cannot be changed; create another Run
                 - rule: has(self.convex) == has(oldSelf.convex) && (!has(self.convex) || self.convex == oldSelf.convex)
@@ -1174,6 +1240,8 @@ spec:
                   message: verify.source is required, inline or through inputsFrom
                 - rule: "!has(self.verify) || has(self.verify.patch) || has(self.inputsFrom)"
                   message: verify.patch is required, inline or through inputsFrom
+                - rule: "!has(self.ask) || has(self.ask.question) || has(self.inputsFrom)"
+                  message: ask.question is required, inline or through inputsFrom
             status:
               type: object
               description: How the run stands.

@@ -2,6 +2,7 @@ import { version } from "@runassay/mesh/installation";
 import { Command, Option } from "commander";
 import { addAdministration, addClientCommands } from "./access-commands.ts";
 import { addCompletion } from "./completion.ts";
+import { addKnowledge } from "./knowledge/flags.ts";
 import { addVerify } from "./verify/flags.ts";
 import { lazily, wholeNumber } from "./wiring.ts";
 
@@ -21,6 +22,7 @@ Exit status: 0 finished, and nothing fell short; 1 FAILED; 2 bad usage or input;
   );
 
 addVerify(program);
+addKnowledge(program);
 
 program
   .command("run")

@@ -3,6 +3,7 @@ import { columns, exitStatusOf, print, type GlobalOptions } from "./output.ts";
 
 /** How each kind's result reads in a terminal. A kind without a line here shows its result as JSON. */
 const resultTexts: Record<string, (() => Promise<(run: Run) => string>) | undefined> = {
+  ask: async () => (await import("./knowledge/text.ts")).askText,
   verify: async () => (await import("./verify/table.ts")).verifyText,
   task: async () => (await import("./task/text.ts")).taskText,
 };

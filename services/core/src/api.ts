@@ -1,5 +1,6 @@
 import type { RunSpecInput } from "./kinds/registry.ts";
 import type { Credentials } from "./kinds/kind.ts";
+import type { KnowledgeApi } from "./knowledge.ts";
 import type { Envelope, ReceiptKey } from "./receipt.ts";
 import type { Artifact, Phase, Run, RunEvent, RunPage } from "./run.ts";
 
@@ -23,6 +24,7 @@ export interface RunFilter {
 
 /** What one tenant can do, be the services in this process or behind REST. */
 export interface Api {
+  knowledge: KnowledgeApi;
   submit(spec: RunSpecInput, options?: SubmitOptions): Promise<Run>;
   getRun(id: string, options?: WaitOptions): Promise<Run>;
   listRuns(filter?: RunFilter): Promise<RunPage>;

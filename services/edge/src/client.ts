@@ -13,6 +13,7 @@ import {
   type RunPage,
 } from "@runassay/core";
 import { accountApi, type AccountApi } from "./client-account.ts";
+import { knowledgeClient } from "./client-knowledge.ts";
 import { chunksOf, createTransport, withBody, type ClientOptions } from "./client-transport.ts";
 
 export interface Client extends Api, AccountApi {
@@ -44,6 +45,7 @@ export function createClient(options: ClientOptions): Client {
 
   const client: Client = {
     ...accountApi(transport),
+    knowledge: knowledgeClient(transport),
 
     async submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
       // With a key, sending again can't make a second run. Pages on plain HTTP have no randomUUID.

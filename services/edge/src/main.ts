@@ -1,5 +1,6 @@
 import { openPostgres } from "@runassay/mesh/db/postgres";
 import { BlobsDefinition, ReceiptsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
+import { KnowledgeDefinition } from "@runassay/mesh/generated/runassay/v1/knowledge";
 import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
 import { Port, runService, ServiceConfig } from "@runassay/mesh/process";
 import { connect } from "@runassay/mesh/rpc/client";
@@ -14,6 +15,7 @@ const Config = ServiceConfig.extend({
   RUNASSAY_DATABASE_URL: z.string(),
   RUNASSAY_ORCHESTRATOR: z.string(),
   RUNASSAY_EVIDENCE: z.string(),
+  RUNASSAY_VECTORSTORE: z.string().default("dns:///vectorstore:9000"),
 });
 
 export function main(): Promise<void> {
@@ -23,7 +25,11 @@ export function main(): Promise<void> {
       connect({ service: "orchestrator", address: config.RUNASSAY_ORCHESTRATOR, tlsFolder }),
     );
     const evidence = resources.use(connect({ service: "evidence", address: config.RUNASSAY_EVIDENCE, tlsFolder }));
+    const vectorstore = resources.use(
+      connect({ service: "vectorstore", address: config.RUNASSAY_VECTORSTORE, tlsFolder }),
+    );
     const backend = {
+      knowledge: vectorstore.client(KnowledgeDefinition),
       runs: orchestrator.client(RunsDefinition),
       blobs: evidence.client(BlobsDefinition),
       receipts: evidence.client(ReceiptsDefinition),

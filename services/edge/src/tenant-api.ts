@@ -1,11 +1,13 @@
 import { isFinished, parseRunSpec, RunassayError, type Api, type Run } from "@runassay/core";
-import { putBlob, readBlob, trustedJson, type Blobs, type Receipts, type Runs } from "@runassay/mesh";
+import { putBlob, readBlob, trustedJson, type Blobs, type Knowledge, type Receipts, type Runs } from "@runassay/mesh";
+import { knowledgeApi } from "./knowledge-api.ts";
 
 /** The services behind the edge. */
 export interface Backend {
   runs: Runs;
   blobs: Blobs;
   receipts: Receipts;
+  knowledge: Knowledge;
 }
 
 /**
@@ -13,13 +15,14 @@ export interface Backend {
  * command's say in how this machine runs its submissions, and `monthlyRuns` the quota of the tenant's plan.
  */
 export function tenantApi(
-  { runs, blobs, receipts }: Backend,
+  { runs, blobs, receipts, knowledge }: Backend,
   tenant: string,
   host?: unknown,
   monthlyRuns?: number,
 ): Api {
   const runOf = ({ runJson }: { runJson: string }): Run => trustedJson(runJson);
   const api: Api = {
+    knowledge: knowledgeApi(knowledge, tenant),
     async submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
       parseRunSpec(spec);
       const optional = { credentialsJson: JSON.stringify(credentials), hostJson: JSON.stringify(host) };

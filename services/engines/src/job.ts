@@ -1,4 +1,15 @@
-import type { Artifact, Credentials, Item, KindName, Outcome, Progress, Run, SpecInputOf } from "@runassay/core";
+import type {
+  Artifact,
+  Credentials,
+  Item,
+  KindName,
+  Outcome,
+  Progress,
+  Run,
+  SearchRequest,
+  SearchResult,
+  SpecInputOf,
+} from "@runassay/core";
 import type { Content, Log } from "@runassay/mesh";
 
 /** JSON values by key, kept by the orchestrator. A value is at most 4 MiB: store more as a blob. */
@@ -47,6 +58,8 @@ export interface Job {
   store(content: Content): Promise<{ digest: string; sizeBytes: number }>;
   /** Reads an input of the run, or a blob that `memory`, `checkpoints` or a child has named. */
   read(digest: string): AsyncIterable<Uint8Array>;
+  /** Searches a collection that the run's kind declares. */
+  search(collection: string, request: SearchRequest): Promise<SearchResult>;
   /** Runs a child to its end. The same node gives the same child on every attempt. Aborting cancels it. */
   child<Name extends KindName>(node: string, kind: Name, spec: SpecInputOf<Name>, signal?: AbortSignal): Promise<Child>;
 }

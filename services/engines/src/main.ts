@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { Label, parseInput } from "@runassay/core";
 import { createLog } from "@runassay/mesh";
 import { BlobsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
+import { KnowledgeDefinition } from "@runassay/mesh/generated/runassay/v1/knowledge";
 import { LeasesDefinition } from "@runassay/mesh/generated/runassay/v1/leases";
 import { ProcessConfig, stopSignal } from "@runassay/mesh/process";
 import { connect } from "@runassay/mesh/rpc/client";
@@ -19,6 +20,7 @@ const Config = ProcessConfig.extend({
   RUNASSAY_CONCURRENCY: z.coerce.number().int().min(1).default(1),
   RUNASSAY_ORCHESTRATOR: z.string(),
   RUNASSAY_EVIDENCE: z.string(),
+  RUNASSAY_VECTORSTORE: z.string().optional(),
   RUNASSAY_TOKEN_FILE: z.string().default("/var/run/runassay/token"),
 });
 
@@ -30,6 +32,9 @@ export async function main(): Promise<void> {
   const peer = { tlsFolder: config.RUNASSAY_TLS_DIR, token: () => readFileSync(config.RUNASSAY_TOKEN_FILE, "utf8") };
   using orchestrator = connect({ ...peer, service: "orchestrator", address: config.RUNASSAY_ORCHESTRATOR });
   using evidence = connect({ ...peer, service: "evidence", address: config.RUNASSAY_EVIDENCE });
+  const address = config.RUNASSAY_VECTORSTORE;
+  using vectorstore = address ? connect({ ...peer, service: "vectorstore", address }) : undefined;
+  const knowledge = vectorstore?.client(KnowledgeDefinition);
   const leases = orchestrator.client(LeasesDefinition);
   await using _tracing = await startTracing("engine", process.env, spanRelay(leases));
   const blobs = evidence.client(BlobsDefinition);
@@ -38,7 +43,7 @@ export async function main(): Promise<void> {
   await Object.entries(engines).find(([kind]) => kind === config.RUNASSAY_POOL.split("-")[0])?.[1]();
   log.info({ pool: config.RUNASSAY_POOL }, "started");
   await workPool(
-    { name: hostname(), engines, leases, blobs, log, env: process.env, stopping: stopSignal() },
+    { name: hostname(), engines, leases, blobs, knowledge, log, env: process.env, stopping: stopSignal() },
     { pool: config.RUNASSAY_POOL, concurrency: config.RUNASSAY_CONCURRENCY, isPod: true },
   );
 }

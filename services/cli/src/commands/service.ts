@@ -5,6 +5,8 @@ const services = new Map<string, () => Promise<{ main(): Promise<void> }>>([
   ["edge", () => import("@runassay/edge/main")],
   ["orchestrator", () => import("@runassay/orchestrator/main")],
   ["evidence", () => import("@runassay/evidence/main")],
+  ["vectorstore", () => import("@runassay/vectorstore/main")],
+  ["fetch-model", async () => ({ main: (await import("@runassay/vectorstore/main")).fetchModel })],
   ["operator", () => import("@runassay/operator/main")],
   ["prepare", () => import("@runassay/operator/install/prepare")],
   ["wind-down", () => import("@runassay/operator/install/wind-down")],

@@ -35,8 +35,8 @@ export function homeSecret(home: string, name: string, make = (): string => rand
   return readFileSync(path);
 }
 
-export function databasePath(home: string): string {
-  const path = join(home, "runassay.db");
+export function databasePath(home: string, name = "runassay.db"): string {
+  const path = join(home, name);
   // SQLite would make it readable by all, in a folder that the user may have made so too.
   if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: 0o600 });
   return path;

@@ -10,6 +10,7 @@ import { createLocalBus, createLog, repeat, type Database, type Log } from "@run
 import { openSqlite } from "@runassay/mesh/db/sqlite";
 import { openOrchestrator, type Orchestrator } from "@runassay/orchestrator";
 import { databasePath, homeFolder, homeSecret } from "./home.ts";
+import { lazyVectorStore } from "./vectorstore.ts";
 
 /** Every service, in this process, on the local data folder. */
 export interface LocalServices extends AsyncDisposable {
@@ -52,6 +53,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
     grantKey,
     signingKey: homeSecret(home, "signing-key.pem", newSigningKey),
   });
+  const { knowledge } = resources.use(lazyVectorStore({ home, grantKey, env, log }));
 
   const pools = new Map<string, Promise<void>>();
   function staff({ pool, kind }: { pool: string; kind: string }): void {
@@ -61,6 +63,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
       engines: options.engines ?? engines,
       leases: orchestrator.leases,
       blobs: evidence.blobs,
+      knowledge,
     };
     const concurrency = kindNamed(kind)?.concurrency ?? availableParallelism();
     pools.set(
@@ -99,7 +102,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
     log,
     orchestrator,
     adoptOrphans: (runId) => repeat(() => orchestrator.adopt(runId), { everyMs: 1000, log }),
-    backend: { runs: orchestrator.runs, ...evidence },
+    backend: { runs: orchestrator.runs, knowledge, ...evidence },
     [Symbol.asyncDispose]: () => open.disposeAsync(),
   };
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parseInput } from "../input.ts";
+import { ask } from "./ask.ts";
 import { atlas } from "./atlas.ts";
 import { compile, convex } from "./convex.ts";
 import type { Kind } from "./kind.ts";
@@ -9,7 +10,7 @@ import { verify } from "./verify.ts";
 import { yamada } from "./yamada.ts";
 
 /** The kinds that callers submit, by their field in a Run's spec. */
-export const kinds = { verify, task, atlas, convex, yamada };
+export const kinds = { verify, task, ask, atlas, convex, yamada };
 
 /** Steps that only an engine starts, as children of its run. */
 const steps = { prepare, compile };

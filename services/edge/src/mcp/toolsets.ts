@@ -1,4 +1,5 @@
 import { RunassayError } from "@runassay/core";
+import { knowledgeTools } from "./knowledge-tools.ts";
 import { mathTools } from "./math-tools.ts";
 import { runTools } from "./run-tools.ts";
 import { standingTools } from "./standing-tools.ts";
@@ -10,11 +11,12 @@ const toolsets = new Map<string, Tool[]>([
   ["runs", [...runTools, ...standingTools]],
   ["verify", verifyTools],
   ["task", taskTools],
+  ["knowledge", knowledgeTools],
   ["math", mathTools],
   ["full", fullTools],
 ]);
 
-const defaultSets = ["runs", "verify", "task"];
+const defaultSets = ["runs", "verify", "task", "knowledge"];
 
 export const allTools = [...toolsets.values()].flat();
 

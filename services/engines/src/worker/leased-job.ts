@@ -1,4 +1,4 @@
-import { isFinished, type Item, type Run } from "@runassay/core";
+import { isFinished, RunassayError, type Item, type Run } from "@runassay/core";
 import { putBlob, readBlob, trustedJson, type Content } from "@runassay/mesh";
 import type { Lease } from "@runassay/mesh/generated/runassay/v1/leases";
 import type { Job, StateStore } from "../job.ts";
@@ -68,6 +68,12 @@ export function leasedJob(station: Station, lease: Lease, reporter: Reporter, si
       return artifact;
     },
     read: (digest) => readBlob(blobs, { grant: grantsByDigest.get(digest) ?? lease.grant, digest }, { signal }),
+
+    async search(collection, request) {
+      if (!station.knowledge) throw new RunassayError("CONFLICT", "This engine has no vector store to search.");
+      const wanted = { grant: lease.grant, collection, requestJson: JSON.stringify(request) };
+      return trustedJson((await station.knowledge.search(wanted, { signal })).json);
+    },
 
     async child(node, kind, spec, unwanted) {
       const either = unwanted ? AbortSignal.any([signal, unwanted]) : signal;

@@ -1,5 +1,5 @@
 import type { KindName, SpecOf } from "@runassay/core";
-import type { Blobs, Leases, Log } from "@runassay/mesh";
+import type { Blobs, Knowledge, Leases, Log } from "@runassay/mesh";
 import type { Engine } from "../job.ts";
 
 /** Engines load when their first run comes, so a process pays only for the kinds that it runs. */
@@ -12,6 +12,8 @@ export interface Station {
   engines: Engines;
   leases: Leases;
   blobs: Blobs;
+  /** Absent where there is no vector store. */
+  knowledge?: Pick<Knowledge, "search"> | undefined;
   log: Log;
   env: NodeJS.ProcessEnv;
   cacheFolder?: string;

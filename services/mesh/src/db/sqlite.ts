@@ -29,9 +29,10 @@ function adapt(raw: DatabaseSync, text: string): SqliteStatement {
   };
 }
 
-/** Opens a file that other processes may have open too. */
-export async function openSqlite(path: string): Promise<Database> {
-  const raw = new DatabaseSync(path, { timeout: 30_000 });
+/** Opens a file that other processes may have open too. `extension` is the path of one to load. */
+export async function openSqlite(path: string, extension?: string): Promise<Database> {
+  const raw = new DatabaseSync(path, { timeout: 30_000, allowExtension: extension !== undefined });
+  if (extension) raw.loadExtension(extension);
   await enableWal(raw);
   // `fast` overwrites erased credentials without extra writes.
   raw.exec("pragma synchronous = full; pragma secure_delete = fast");

@@ -1,4 +1,5 @@
 import type * as evidence from "../generated/runassay/v1/evidence.ts";
+import type { KnowledgeDefinition } from "../generated/runassay/v1/knowledge.ts";
 import type { LeasesDefinition } from "../generated/runassay/v1/leases.ts";
 import type { OversightDefinition } from "../generated/runassay/v1/oversight.ts";
 import type { PoolsDefinition } from "../generated/runassay/v1/pools.ts";
@@ -49,3 +50,4 @@ export type Pools = Service<PoolsDefinition>;
 export type Oversight = Service<OversightDefinition>;
 export type Blobs = Service<evidence.BlobsDefinition>;
 export type Receipts = Service<evidence.ReceiptsDefinition>;
+export type Knowledge = Service<KnowledgeDefinition>;

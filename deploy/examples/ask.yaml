@@ -1,0 +1,10 @@
+# First: runassay ingest --collection acme examples/acme/documents
+# The model's key comes from the tenant's modelSecret.
+apiVersion: runassay.dev/v1alpha1
+kind: Run
+metadata:
+  name: who-made-it
+spec:
+  ask:
+    collection: acme
+    question: Who created the navigation algorithm in Acme's flagship product, and what is their academic background?
