@@ -13,8 +13,11 @@ import { start } from "./processes.ts";
 
 export const chart = join(repository, "charts/runassay");
 
-/** The Run of deploy/examples/verify.yaml, whose patch is right. */
-export const example = parse(readFileSync(join(repository, "deploy/examples/verify.yaml"), "utf8"));
+export const exampleNamed = (name: string) =>
+  parse(readFileSync(join(repository, `deploy/examples/${name}.yaml`), "utf8"));
+
+/** A verify Run whose patch is right. */
+export const example = exampleNamed("verify");
 
 /** The example, with tests that take this long first. */
 export function slowVerify(seconds: number, more = {}) {

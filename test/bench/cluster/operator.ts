@@ -3,10 +3,19 @@ import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLog } from "@runassay/mesh";
 import { inform } from "@runassay/operator/kube/informer";
-import { command, condition, example, installRelease, kube, newNamespace, restricted } from "../../support/cluster.ts";
+import {
+  command,
+  condition,
+  example,
+  exampleNamed,
+  installRelease,
+  kube,
+  newNamespace,
+  restricted,
+} from "../../support/cluster.ts";
 import { sharedRelease, uniqueName, until, type Release } from "../../support/cluster.ts";
-import { trefoil } from "./trefoil.ts";
 
+const trefoil = exampleNamed("yamada").spec;
 const parts = process.argv.slice(2);
 const wanted = (part: string) => parts.length === 0 || parts.includes(part);
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
