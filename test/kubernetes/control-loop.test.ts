@@ -64,7 +64,7 @@ describe("a pool", () => {
       templateOf: (found) => podTemplate(found, settings, []),
     });
     return {
-      reconcile: () => pool.reconcile({ engine, pods: [], queued: 0, busyWorkers: [] }),
+      reconcile: () => pool.reconcile({ engine, pods: [], queued: 0, running: 0, busyWorkers: [] }),
       pods: () => space.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
     };
   }

@@ -11,7 +11,8 @@ describe("a pool's size", () => {
     ["starts its minimum", reused, 0, "", 1, []],
     ["starts no pod for a run that a warm one can take", reused, 1, "warm", 0, []],
     ["starts no spare for a reused pod at work", reused, 0, "busy", 0, []],
-    ["grows by the queue over the concurrency", reused, 5, "busy", 2, []],
+    ["starts none while a busy pod has room", reused, 3, "busy", 0, []],
+    ["grows by the rest of the queue over the concurrency", reused, 8, "busy", 2, []],
     ["stops at its maximum", reused, 500, "busy", 3, []],
     ["replaces a single-use pod as soon as it is taken", single, 0, "busy warm", 1, []],
     ["replaces outdated pods", single, 0, "outdated outdated", 2, []],
@@ -23,7 +24,9 @@ describe("a pool's size", () => {
       .split(" ")
       .filter(Boolean)
       .map((state, index) => ({ name: String(index), state }) as PodView);
-    expect(planPool(spec, queued, pods)).toMatchObject({ create, surplus });
+    expect(
+      planPool(spec, { queued, running: pods.filter(({ state }) => state === "busy").length }, pods),
+    ).toMatchObject({ create, surplus });
   });
 });
 

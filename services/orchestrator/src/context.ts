@@ -46,6 +46,7 @@ export interface Context {
 
 export const topics = {
   run: (id: string): string => `run.${id}`,
+  finished: (id: string): string => `finished.${id}`,
   pool: (name: string): string => `pool.${name}`,
   demand: "demand",
 };

@@ -21,13 +21,14 @@ export async function currentDemand(context: Context): Promise<Demand> {
   const byPool = new Map<string, PoolDemand>();
   const running = new Map<string, number>();
   for (const { pool, state, worker, tenant, child, runs } of groups) {
-    const demand = byPool.get(pool) ?? { pool, queued: 0, busyWorkers: [] };
+    const demand = byPool.get(pool) ?? { pool, queued: 0, running: 0, busyWorkers: [] };
     byPool.set(pool, demand);
     const used = running.get(tenant) ?? 0;
     if (state === "queued") {
       demand.queued += child ? runs : Math.min(runs, Math.max(0, capOf(context, tenant, "leased") - used));
       continue;
     }
+    demand.running += runs;
     if (!child) running.set(tenant, used + runs);
     if (worker && demand.busyWorkers.at(-1) !== worker) demand.busyWorkers.push(worker);
   }

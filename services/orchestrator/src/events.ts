@@ -22,5 +22,5 @@ export function announce({ bus, owner }: Context, run: Numbered & Pick<RunRow, "
     bus.publish(topics.pool(run.pool));
     owner?.onQueued(run);
   }
-  if (run.state !== "done") bus.publish(topics.demand);
+  bus.publish(run.state === "done" ? topics.finished(run.id) : topics.demand);
 }

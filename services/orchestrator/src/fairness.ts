@@ -6,6 +6,9 @@ import type { Db, RunRow } from "./tables.ts";
 const capNames = { queued: "maxQueued", leased: "maxRunning" } as const;
 type CappedState = keyof typeof capNames;
 
+/** A count misses runs that are not committed yet, one for each connection. This far below a cap, that cannot matter. */
+const unseenRuns = 60;
+
 export function capOf({ caps }: Context, tenant: string, state: CappedState): number {
   return caps?.tenants[tenant]?.[capNames[state]] ?? caps?.defaults[capNames[state]] ?? Infinity;
 }
@@ -14,15 +17,16 @@ export function capOf({ caps }: Context, tenant: string, state: CappedState): nu
 export async function enforceCap(context: Context, tx: Db, run: RunRow, state: CappedState): Promise<void> {
   const cap = capOf(context, run.tenant, state);
   if (cap === Infinity || run.parent_id !== null) return;
+  const held = tx
+    .selectFrom("runs")
+    .select(({ fn }) => fn.countAll<number>().as("runs"))
+    .where((row) => row.and({ finished_at: null, parent_id: null, state, tenant: run.tenant }));
+  const count = async (): Promise<number> => (await held.executeTakeFirstOrThrow()).runs;
+  if ((await count()) <= cap - unseenRuns) return;
   // Held to the commit, so that of two at once, the second counts the first.
   if (context.dialect === "postgres")
     await sql`select pg_advisory_xact_lock(hashtext(${state + run.tenant}))`.execute(tx);
-  const { runs } = await tx
-    .selectFrom("runs")
-    .select(({ fn }) => fn.countAll<number>().as("runs"))
-    .where((row) => row.and({ finished_at: null, parent_id: null, state, tenant: run.tenant }))
-    .executeTakeFirstOrThrow();
-  if (runs <= cap) return;
+  if ((await count()) <= cap) return;
   const having = `The tenant ${run.tenant} has ${cap} ${state} runs, which is its ${capNames[state]}.`;
   throw new RunassayError("RATE_LIMITED", `${having} Try again when some have finished.`);
 }

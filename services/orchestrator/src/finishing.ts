@@ -1,12 +1,12 @@
 import type { Artifact, Finding, Item, Outcome, Statement } from "@runassay/core";
 import { inSpan, trustedJson } from "@runassay/mesh";
 import type { PlacedItem } from "@runassay/mesh/generated/runassay/v1/leases";
-import type { Expression, ExpressionBuilder, SqlBool } from "kysely";
+import { sql, type Expression, type ExpressionBuilder, type SqlBool } from "kysely";
 import type { Context } from "./context.ts";
 import { announce, recordEvents } from "./events.ts";
 import { storeArtifacts } from "./reports.ts";
 import { statementOf } from "./statement.ts";
-import type { RunRow } from "./tables.ts";
+import type { Db, RunRow } from "./tables.ts";
 import { artifactsOf, storedItems } from "./views.ts";
 
 /** A condition on a run's row, checked in the same statement that changes it. */
@@ -29,6 +29,19 @@ export function unconcluded(phase: "Failed" | "Cancelled", finding: Finding): Ou
   return { phase, verdict: "NOT_RUN", summary, findings: [finding], result: null, subjects: [], conditions: {} };
 }
 
+type Belongings = Record<"items" | "artifacts" | "children" | "checkpoints" | "credentials", SqlBool>;
+
+/** A small run has none of these, so one query spares it six. */
+async function belongingsOf(tx: Db, { id, tenant }: RunRow): Promise<Partial<Belongings>> {
+  const { rows } = await sql<Belongings>`select
+    exists (select 1 from run_items where run_id = ${id}) as items,
+    exists (select 1 from run_artifacts where run_id = ${id}) as artifacts,
+    exists (select 1 from runs where parent_id = ${id}) as children,
+    exists (select 1 from engine_state where tenant = ${tenant} and scope = ${id}) as checkpoints,
+    exists (select 1 from run_inputs where run_id = ${id} and credentials is not null) as credentials`.execute(tx);
+  return rows[0] ?? {};
+}
+
 /** Fixes the run's statement in one commit. Of all who try to end a run, one gets it back. */
 async function freeze({ db }: Context, ending: Ending): Promise<RunRow | undefined> {
   const { runId, fence } = ending;
@@ -47,30 +60,24 @@ async function freeze({ db }: Context, ending: Ending): Promise<RunRow | undefin
     if (!run) return undefined;
 
     await storeArtifacts(tx, run, ending.artifacts ?? []);
-    const placed = [...(await storedItems(tx, runId)), ...(ending.items ?? [])];
+    const has = await belongingsOf(tx, run);
+    const placed = [...(has.items ? await storedItems(tx, runId) : []), ...(ending.items ?? [])];
     const byPosition = new Map(placed.map(({ position, itemJson }) => [position, trustedJson<Item>(itemJson)]));
+    const children = tx.selectFrom("runs").select(["id", "node", "statement_json"]).where("parent_id", "=", runId);
     const statement = statementOf({
       run,
       outcome: ending.outcome,
       items: [...byPosition].toSorted(([a], [b]) => a - b).map(([, item]) => item),
-      artifacts: await artifactsOf(tx, runId),
-      children: await tx
-        .selectFrom("runs")
-        .select(["id", "node", "statement_json"])
-        .where("parent_id", "=", runId)
-        .orderBy("id")
-        .execute(),
+      artifacts: has.artifacts ? await artifactsOf(tx, runId) : [],
+      children: has.children ? await children.orderBy("id").execute() : [],
     });
     const frozen = { statement_json: JSON.stringify(statement) };
     await tx.updateTable("runs").set(frozen).where("id", "=", runId).execute();
-    await tx.deleteFrom("run_items").where("run_id", "=", runId).execute();
-    await tx.deleteFrom("engine_state").where("tenant", "=", run.tenant).where("scope", "=", runId).execute();
-    await tx
-      .updateTable("run_inputs")
-      .set({ credentials: null })
-      .where("run_id", "=", runId)
-      .where("credentials", "is not", null)
-      .execute();
+    if (has.items) await tx.deleteFrom("run_items").where("run_id", "=", runId).execute();
+    if (has.checkpoints)
+      await tx.deleteFrom("engine_state").where("tenant", "=", run.tenant).where("scope", "=", runId).execute();
+    if (has.credentials)
+      await tx.updateTable("run_inputs").set({ credentials: null }).where("run_id", "=", runId).execute();
     return { ...run, ...frozen };
   });
 }

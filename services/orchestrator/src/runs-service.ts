@@ -37,7 +37,7 @@ export function runsService(context: Context): Runs {
     const { runId, waitSeconds, whilePhase } = request;
     const row = await hold(
       context,
-      { topic: topics.run(runId), seconds: waitSeconds, call },
+      { topic: whilePhase === undefined ? topics.finished(runId) : topics.run(runId), seconds: waitSeconds, call },
       () => findRun(db, request),
       ({ phase }) => isFinished(phase) || (whilePhase !== undefined && phase !== whilePhase),
     );

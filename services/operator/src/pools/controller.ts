@@ -1,5 +1,6 @@
 import type { V1HostAlias } from "@kubernetes/client-node";
 import { meter, pause, type Log, type Pools } from "@runassay/mesh";
+import type { PoolDemand } from "@runassay/mesh/generated/runassay/v1/pools";
 import type { Kube } from "../kube/client.ts";
 import { inform } from "../kube/informer.ts";
 import { pathOf } from "../kube/objects.ts";
@@ -34,7 +35,7 @@ const resolveEveryMs = 60_000;
 /** Keeps every Engine's pods until the signal aborts. */
 export function keepPools(options: PoolOptions): PodNews & AsyncDisposable {
   const { kube, pools, namespace, settings, log, signal } = options;
-  let demand = new Map<string, { queued: number; busyWorkers: string[] }>();
+  let demand = new Map<string, PoolDemand>();
   let hosts: { aliases: V1HostAlias[]; atMs: number } = { aliases: [], atMs: -Infinity };
   const firstDemand = Promise.withResolvers<void>();
   const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
@@ -54,9 +55,9 @@ export function keepPools(options: PoolOptions): PodNews & AsyncDisposable {
     if (signal.aborted) return undefined;
     const engine = engines.objects.get(name);
     const own = [...pods.objects.values()].filter(({ metadata }) => metadata.labels?.[podLabels.engine] === name);
-    const { queued = 0, busyWorkers = [] } = demand.get(name) ?? {};
+    const { queued = 0, running = 0, busyWorkers = [] } = demand.get(name) ?? {};
     const live = engine?.metadata.deletionTimestamp ? undefined : engine;
-    const againMs = await poolNamed(name).reconcile({ engine: live, pods: own, queued, busyWorkers });
+    const againMs = await poolNamed(name).reconcile({ engine: live, pods: own, queued, running, busyWorkers });
     if (engine || own.length > 0 || demand.has(name)) return againMs;
     known.delete(name);
     return undefined;

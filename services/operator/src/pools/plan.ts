@@ -21,12 +21,17 @@ export interface Plan {
 type Sizing = Pick<EngineSpec, "singleUse" | "concurrency" | "minPods" | "maxPods">;
 
 /** Sizes a pool. `pods` must include those whose creation was asked for and not yet seen. */
-export function planPool(spec: Sizing, queued: number, pods: PodView[]): Plan {
+export function planPool(
+  spec: Sizing,
+  { queued, running }: { queued: number; running: number },
+  pods: PodView[],
+): Plan {
   const named = (state: PodView["state"]): string[] =>
     pods.filter((pod) => pod.state === state).map(({ name }) => name);
   const busy = named("busy").length;
   const free = [...named("starting"), ...named("warm")];
-  const needed = busy + Math.ceil(queued / spec.concurrency);
+  const room = Math.max(0, busy * spec.concurrency - running);
+  const needed = busy + Math.ceil(Math.max(0, queued - room) / spec.concurrency);
   const desired = Math.min(spec.singleUse ? needed + spec.minPods : Math.max(needed, spec.minPods), spec.maxPods);
   const missing = desired - busy - free.length;
   return {

@@ -22,6 +22,7 @@ export interface Observation {
   engine: EngineResource | undefined;
   pods: Pod[];
   queued: number;
+  running: number;
   busyWorkers: string[];
 }
 
@@ -129,7 +130,11 @@ export class Pool {
   }
 
   /** Says whether nothing is due until the next event. */
-  async #size(engine: EngineResource, { pods, queued, busyWorkers }: Observation, unseen: string[]): Promise<boolean> {
+  async #size(
+    engine: EngineResource,
+    { pods, queued, running, busyWorkers }: Observation,
+    unseen: string[],
+  ): Promise<boolean> {
     const { spec } = engine;
     const template = this.#deps.templateOf(engine);
     if (template.hash !== this.#hash) this.#starter.failing = undefined;
@@ -145,7 +150,10 @@ export class Pool {
     const [warm, busy] = [having("warm"), having("busy")];
     if (busy.length > 0 || warm.some((pod) => ageMs(pod) > soundMs)) this.#starter.failing = undefined;
 
-    const plan = planPool(spec, queued, [...views, ...unseen.map((name) => ({ name, state: "starting" as const }))]);
+    const plan = planPool(spec, { queued, running }, [
+      ...views,
+      ...unseen.map((name) => ({ name, state: "starting" as const })),
+    ]);
     this.#surplusSinceMs = plan.surplus.length > 0 ? (this.#surplusSinceMs ?? Date.now()) : undefined;
     const idle = Date.now() - (this.#surplusSinceMs ?? Infinity) >= 1000 * spec.idleSeconds;
     for (const { pod, name, state } of views) {

@@ -26,16 +26,19 @@ export function keyOf({ namespace, uid }: Metadata): string {
   return `${keyPrefix}${namespace}:${uid}`;
 }
 
-/** A run that ends within this time costs one write of its Run's status. */
-const firstWaitSeconds = 1;
-
 export interface Sighting {
   run: RunView;
   /** Why the run was not admitted this time. */
   deferred?: Cause;
 }
 
-type Deps = Orchestrator & Tenancy & { kube: Kube; signal: AbortSignal };
+type Deps = Orchestrator &
+  Tenancy & {
+    kube: Kube;
+    signal: AbortSignal;
+    /** How long an admission waits for its run to end. */
+    waitSeconds: number;
+  };
 
 async function submitOrRead(resource: RunResource, kind: string, deps: Deps): Promise<RunView> {
   const { kube, runs, oversight, tenants, home, signal } = deps;
@@ -62,7 +65,7 @@ async function submitOrRead(resource: RunResource, kind: string, deps: Deps): Pr
     traceparent: metadata.annotations?.[traceAnnotation],
     attributes: { "k8s.namespace.name": metadata.namespace, "runassay.resource": metadata.name },
   };
-  const request = { tenant, specJson, idempotencyKey, waitSeconds: firstWaitSeconds };
+  const request = { tenant, specJson, idempotencyKey, waitSeconds: deps.waitSeconds };
   return trustedJson<Run>((await inSpan("admit Run", span, () => runs.submit(request, { signal }))).runJson);
 }
 

@@ -17,6 +17,12 @@ export interface RunOptions extends Orchestrator, Tenancy {
   signal: AbortSignal;
 }
 
+/**
+ * A run that ends while its admission waits costs one write of status, not three. In a burst of such runs the
+ * wait is longer, which admits them no faster than they end.
+ */
+const firstWaitSeconds = { usual: 1, burst: 10 };
+const workers = 48;
 const compareEveryMs = 250;
 const idleCompareEveryMs = 5000;
 
@@ -42,6 +48,8 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
   const synced = new Set<string>();
   let poolsByRun = new Map<string, string>();
   let comparedMs = 0;
+  /** When a run of each namespace last ended within its first wait. */
+  const quickMs = new Map<string, number>();
 
   const nameOf = ({ metadata }: RunResource): string => `${metadata.namespace}/${metadata.name}`;
   function resourceAt(key: string): RunResource | undefined {
@@ -50,8 +58,16 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
   }
 
   async function advance(resource: RunResource): Promise<void> {
-    const { run, deferred } = await sight(resource, options);
-    const before = resource.status ?? {};
+    const {
+      metadata: { namespace },
+      status: before = {},
+    } = resource;
+    const burst = unfinished.size > workers && Date.now() - (quickMs.get(namespace) ?? 0) < 2000;
+    const { run, deferred } = await sight(resource, {
+      ...options,
+      waitSeconds: firstWaitSeconds[burst ? "burst" : "usual"],
+    });
+    if (!before.phase && run.phase === "Succeeded" && !resource.spec.mirror) quickMs.set(namespace, Date.now());
     const waiting = deferred ?? podNews.problemOf(poolsByRun.get(run.id ?? "") ?? "");
     const { fields, claims } = statusOf(run, before, { waiting, lossOf: (pod) => podNews.lossOf(pod) });
     const [finished] = claims;
@@ -84,7 +100,7 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
 
   const queue = createWorkQueue({
     name: "runs",
-    workers: 48,
+    workers,
     log,
     // Admissions wait a while each, so they get a lane apart from cancels and results.
     laneOf: (key) => `${key.split("/")[0]} ${resourceAt(key)?.status?.phase === undefined}`,

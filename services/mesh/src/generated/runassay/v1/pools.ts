@@ -19,6 +19,7 @@ export interface PoolDemand {
   pool: string;
   queued: number;
   busyWorkers: string[];
+  running: number;
 }
 
 export interface DescribeWorkerRequest {
@@ -176,7 +177,7 @@ export const Demand: MessageFns<Demand> = {
 };
 
 function createBasePoolDemand(): PoolDemand {
-  return { pool: "", queued: 0, busyWorkers: [] };
+  return { pool: "", queued: 0, busyWorkers: [], running: 0 };
 }
 
 export const PoolDemand: MessageFns<PoolDemand> = {
@@ -189,6 +190,9 @@ export const PoolDemand: MessageFns<PoolDemand> = {
     }
     for (const v of message.busyWorkers) {
       writer.uint32(26).string(v!);
+    }
+    if (message.running !== 0) {
+      writer.uint32(32).uint32(message.running);
     }
     return writer;
   },
@@ -228,6 +232,14 @@ export const PoolDemand: MessageFns<PoolDemand> = {
             }
 
             message.busyWorkers.push(reader.string());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.running = reader.uint32();
             continue;
           }
         }
