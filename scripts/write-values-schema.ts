@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import * as z from "zod";
 import { Label } from "../services/core/src/index.ts";
 import { EngineSpec } from "../services/operator/src/resources/engine.ts";
+import { Embeddings, RemoteCollection } from "../services/vectorstore/src/settings.ts";
 
 const text = z.string();
 const flag = z.boolean();
@@ -77,6 +78,13 @@ const values = fields({
   tenantDefaults: fields(caps),
   mirror: fields({ perSecond: count.max(50), ttlSeconds: count }),
   source: fields({ gitHosts: z.array(text) }),
+  knowledge: fields({
+    embeddings: Embeddings,
+    model: text,
+    url: url("http|https"),
+    secret: text,
+    remoteCollections: z.array(RemoteCollection),
+  }),
   serviceDefaults: service,
   services: z.record(Label, service),
   engineDefaults: engine,

@@ -10,7 +10,7 @@
 # A service's own variables are in templates/_env.tpl.
 edge:
   keys: [session-key]
-  calls: [orchestrator, evidence]
+  calls: [orchestrator, evidence, vectorstore]
   database: true
   internet: true
 orchestrator:
@@ -23,6 +23,11 @@ evidence:
   keys: [signing-key.pem, grant-key]
   rpc: true
   database: true
+vectorstore:
+  keys: [grant-key]
+  rpc: true
+  database: true
+  internet: true
 operator:
   calls: [orchestrator]
   apiServer: true

@@ -77,6 +77,17 @@ source:
   # Hosts that source.git may name: HOST, HOST:PORT or http://HOST:PORT.
   gitHosts: [github.com, gitlab.com, bitbucket.org, codeberg.org]
 
+# See docs/knowledge.md.
+knowledge:
+  # local, openai, azure or none. The vector store's image holds the default local model.
+  embeddings: local
+  model: ""
+  url: ""
+  # A Secret of variables: RUNASSAY_EMBEDDING_KEY, and each remote collection's tokenVariable.
+  secret: ""
+  # Other MCP servers' search tools, as collections: [{tenant, name, url, tool, queryArgument, arguments, tokenVariable}]
+  remoteCollections: []
+
 serviceDefaults:
   image: runassay
   # From two up, a service gets a PodDisruptionBudget.
@@ -102,6 +113,9 @@ services:
   edge: {}
   orchestrator: {}
   evidence: {}
+  vectorstore:
+    image: runassay-vectorstore
+    resources: {limits: {memory: 3Gi}}
   operator: {}
 
 # The fields of an Engine's spec: see `kubectl explain engine.spec`.
@@ -115,6 +129,9 @@ engineDefaults:
 engines:
   # Providers' addresses and the router's knobs go in its env.
   task:
+    network: public
+    concurrency: 32
+  ask:
     network: public
     concurrency: 32
   yamada:

@@ -7,6 +7,8 @@ STAND_INS ?= postgres nats minio python go rust
 # By default the tag follows the images' content, so that a change, and only a change, restarts pods.
 cluster-up: TAG ?= $(shell find package*.json bin deploy services/*/dist services/*/assets -type f -not -name '*.yaml' \
   | sort | xargs sha256sum | sha256sum | sed 's/^\(.\{12\}\).*/dev-\1/')
+# If IMAGES leaves out the vector store's, it runs on the plain one, and searches lexically.
+WITHOUT_MODEL = $(if $(filter runassay-vectorstore,$(IMAGES)),,--set services.vectorstore.image=runassay --set knowledge.embeddings=none)
 IN_CLUSTER = test/cluster/test-cluster exec
 AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER)
 
@@ -22,7 +24,7 @@ cluster-up: build
 	$(IN_CLUSTER) sh -c 'kubectl create namespace $(NAMESPACE) --dry-run=client -o yaml | kubectl apply -f -'
 	$(IN_CLUSTER) kubectl label namespace $(NAMESPACE) pod-security.kubernetes.io/enforce=restricted
 	$(IN_CLUSTER) helm upgrade --install $(RELEASE) charts/runassay --namespace $(NAMESPACE) --wait --force-conflicts \
-	  --values test/cluster/values.yaml --set-string image.tag=$(TAG),publicUrl=$(PUBLIC_URL) $(HELM_FLAGS)
+	  --values test/cluster/values.yaml --set-string image.tag=$(TAG),publicUrl=$(PUBLIC_URL) $(WITHOUT_MODEL) $(HELM_FLAGS)
 	$(if $(filter runassay,$(NAMESPACE)),$(IN_CLUSTER) kubectl config set-context --current --namespace runassay)
 	@echo 'For kubectl and helm in this shell: eval "$$(test/cluster/test-cluster env)"'
 

@@ -73,6 +73,24 @@ AWS_SECRET_ACCESS_KEY: {secretKeyRef: {name: {{ quote . }}, key: AWS_SECRET_ACCE
 {{- end }}
 {{- end }}
 
+{{- define "runassay.env.vectorstore" -}}
+{{- with .Values.knowledge }}
+RUNASSAY_EMBEDDINGS: {{ quote .embeddings }}
+RUNASSAY_EMBEDDING_MODEL: {{ quote .model }}
+RUNASSAY_EMBEDDING_URL: {{ quote .url }}
+RUNASSAY_REMOTE_COLLECTIONS: {{ toJson .remoteCollections | quote }}
+{{- $secret := .secret }}
+{{- if $secret }}
+RUNASSAY_EMBEDDING_KEY: {secretKeyRef: {name: {{ quote $secret }}, key: RUNASSAY_EMBEDDING_KEY, optional: true}}
+{{- range .remoteCollections }}
+{{- with .tokenVariable }}
+{{ quote . }}: {secretKeyRef: {name: {{ quote $secret }}, key: {{ quote . }}}}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- define "runassay.env.operator" -}}
 RUNASSAY_NAMESPACE: {{ quote .Release.Namespace }}
 RUNASSAY_NAMESPACE_TENANTS: {{ include "runassay.namespaces" . | quote }}

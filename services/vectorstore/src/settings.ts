@@ -8,7 +8,9 @@ import { remoteEmbedder } from "./embedding/remote.ts";
 
 const Address = z.url({ protocol: /^https?$/ });
 
-const RemoteCollection = z.strictObject({
+export const Embeddings = z.enum(["local", "openai", "azure", "none"]);
+
+export const RemoteCollection = z.strictObject({
   tenant: Label.default(defaultTenant),
   name: Label,
   url: Address,
@@ -22,7 +24,7 @@ export type RemoteCollection = z.output<typeof RemoteCollection>;
 
 const Settings = z
   .object({
-    RUNASSAY_EMBEDDINGS: z.enum(["local", "openai", "azure", "none"]).default("local"),
+    RUNASSAY_EMBEDDINGS: Embeddings.default("local"),
     RUNASSAY_EMBEDDING_MODEL: z.string().optional(),
     RUNASSAY_EMBEDDING_URL: Address.optional(),
     RUNASSAY_EMBEDDING_KEY: z.string().optional(),
