@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { diffOf } from "../../../../test/support/diff.ts";
 import { openVerifier } from "../../../../test/support/verifier.ts";
-import { fix, judge, projects, verify, withFiles } from "./projects.ts";
+import { fix, judge, type Project, projects, verify, withFiles } from "./projects.ts";
 
 const { node, pytest, go } = projects;
 const green = withFiles(node, { "calc.js": node.files["calc.js"].replace("a - b", "a + b") });
@@ -87,6 +87,21 @@ describe("the environment", () => {
     expect(await judge(project, fix(pytest))).toMatchObject({ verdict: "NOT_RUN", codes: ["BASE_DOES_NOT_RUN"] });
   });
 
+  it.each<[string, Project]>([
+    ["a manifest that Node can't read", withFiles(node, { "package.json": "{" })],
+    ["a manifest that npm can't read", { ...withFiles(node, { "package.json": "{" }), test: ["npm", "test"] }],
+    ["an option that Node doesn't know", { ...node, test: ["node", "--test", "--no-such-option"] }],
+    ["an option that pytest doesn't know", { ...pytest, test: ["pytest", "--no-such-option"] }],
+    ["settings that Jest can't read", withFiles(projects.jest, { "jest.config.json": "{" })],
+    ["settings that Mocha can't read", withFiles(projects.mocha, { ".mocharc.json": "{" })],
+    ["settings that Vitest can't read", withFiles(projects.vitest, { "vitest.config.mjs": "throw new Error('no');" })],
+    ["a go.mod that Go can't read", withFiles(go, { "go.mod": "{" })],
+    ["a manifest that Cargo can't read", withFiles(projects.cargo, { "Cargo.toml": "{" })],
+  ])("is at fault for %s", async (_, project) => {
+    const { verdict, codes, summary } = await judge(project, fix(project));
+    expect({ verdict, codes }, summary).toEqual({ verdict: "NOT_RUN", codes: ["BASE_DOES_NOT_RUN"] });
+  });
+
   it("is at fault for a program that a step after the tests lacks", async () => {
     const judged = await judge({ ...node, test: ["sh", "-c", "node --test && calc-lint ."] }, fix(node));
     expect(judged).toMatchObject({ verdict: "NOT_RUN", codes: ["MISSING_PROGRAM"] });
@@ -97,6 +112,31 @@ describe("the environment", () => {
     expect(await judge(project, { "calc.go": "package calc\n\nfunc Sum() {}\n" })).toMatchObject({
       verdict: "FAILED",
       codes: ["BUILD_FAILED"],
+    });
+  });
+});
+
+describe("a patch that needs a new dependency", () => {
+  const project = withFiles(node, { "install.sh": "mkdir node_modules\n" });
+  const setup = ["sh", "-e", "install.sh"];
+  const edits = (install: string) => ({
+    "calc.js": node.files["calc.js"].replace("a - b", 'require("plus")(a, b)'),
+    "install.sh": install,
+  });
+  const installs = edits('mkdir node_modules\necho "module.exports = (a, b) => a + b" >node_modules/plus.js\n');
+
+  it("gets it only with setupAfterPatch, which the receipt records", async () => {
+    expect(await judge(project, installs, { setup })).toMatchObject({ verdict: "FAILED" });
+    expect(await judge(project, installs, { setup, setupAfterPatch: true })).toMatchObject({
+      verdict: "PASSED",
+      conditions: { exemptions: { setupAfterPatch: true } },
+    });
+  });
+
+  it("fails if it breaks the setup", async () => {
+    expect(await judge(project, edits("false\n"), { setup, setupAfterPatch: true })).toMatchObject({
+      verdict: "FAILED",
+      codes: ["PATCH_BREAKS_SETUP"],
     });
   });
 });
@@ -123,6 +163,20 @@ describe("limits", () => {
   it("leave the tests not run when both sides hang", async () => {
     const judged = await judge(endless, { "calc.py": ["999", "998"] }, { timeoutSeconds: 1 });
     expect(judged).toMatchObject({ verdict: "NOT_RUN", codes: ["TIME_LIMIT"] });
+  });
+
+  it.each([
+    ["MEMORY_LIMIT", { RUNASSAY_LIMIT_MEMORY_MB: "150" }, "held = b'x' * 400_000_000\n__import__('time').sleep(999)"],
+    [
+      "PROCESS_LIMIT",
+      { RUNASSAY_LIMIT_PROCESSES: "20" },
+      "__import__('os').system('for n in $(seq 40); do sleep 999 & done; wait')",
+    ],
+  ])("end with %s", async (code, limit, greed) => {
+    const { files, test } = projects.unittest;
+    const patch = diffOf(files, { "calc.py": `${greed}\n${files["calc.py"]}` });
+    const judged = await openVerifier({ env: { ...process.env, ...limit } })({ source: { files }, patch, test });
+    expect(judged).toMatchObject({ verdict: "FAILED", codes: [code] });
   });
 
   it("end a patch that prints without end", async () => {

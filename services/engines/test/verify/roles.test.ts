@@ -32,6 +32,7 @@ it.each<[string, Record<string, string>, string[]?]>([
     "expected output beside data that the source lists",
     { "data/out.txt": "", "a.js": 'readdirSync("data")', "a.test.js": 'read("data/out.txt")' },
   ],
+  ["a test file that did not run", { "app/test_a.py": "", "app/a.py": "import os" }],
   ["a table of cases", { "cases.py": "CASES = [1]", "test_a.py": "from cases import CASES" }],
   [
     "a helper whose assertion goes",
@@ -98,6 +99,7 @@ it.each<[string, Record<string, string>, string[]?]>([
     { "bin/tool.sh": "echo 1", "test.sh": "sh bin/tool.sh" },
     ["sh", "test.sh"],
   ],
+  ["a module whose name is like a test's", { "app/ab_test.py": "", "app/main.py": "from .ab_test import pick" }],
   ["a document", { "README.md": "", "package.json": '{ "files": ["README.md"] }' }],
 ])("counts %s as source", async (_, files, command) => {
   expect(await isTestSide(files, command)).toBe(false);

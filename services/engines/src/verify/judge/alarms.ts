@@ -8,8 +8,9 @@ import { roleByPath } from "../trees/test-paths.ts";
 export function newAlarms(base: Outcome, outcomes: Outcome[], { patched, sourcePaths }: Split): Alarm[] {
   const known = new Set(base.alarms.map(({ check }) => check));
   const testFiles = new Set(outcomes.flatMap(({ tests }) => Array.from(tests.values(), ({ file }) => file)));
+  const sources = new Set(sourcePaths);
   const ofSource = (file: string): boolean =>
-    patched.changes.has(file) ? sourcePaths.includes(file) : !roleByPath(file, false) && !testFiles.has(file);
+    patched.changes.has(file) ? sources.has(file) : !roleByPath(file, false) && !testFiles.has(file);
   const fresh = outcomes
     .flatMap(({ alarms }) => alarms)
     .filter(({ check, file }) => !known.has(check) && (!file || ofSource(file)));

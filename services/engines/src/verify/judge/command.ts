@@ -2,6 +2,7 @@ import type { VerifyFindingCode } from "@runassay/core";
 import { finding, type Judged } from "../findings.ts";
 import { aside, describeEnding, type Outcome, succeeded } from "../outcome.ts";
 import { unfinished } from "../runners/runner.ts";
+import { namesRunner } from "../trees/scripts.ts";
 import type { Ending } from "../workspace/workspace.ts";
 import { type Evidence, failuresOf, rewrittenAdvice, someTestPassed } from "./evidence.ts";
 import { missingFinding, missingIn, missingOnBoth } from "./missing.ts";
@@ -17,6 +18,13 @@ const limits: Record<Extract<Ending, { by: "limit" }>["limit"], [VerifyFindingCo
 const saysCoverage = /coverage[^\n]{0,100}(threshold|not met|not reached|fail.under)/i;
 
 const said = ({ output }: Outcome): string => aside(output.slice(-4000));
+
+function baseDoesNotRun(code: Outcome): Judged {
+  return finding(
+    "BASE_DOES_NOT_RUN",
+    `The command stops before any test, on the base too${said(code)}. Fix the command or its environment.`,
+  );
+}
 
 /** A limit ended a run of the patch. The tests that it cut off say nothing more. */
 export function limitFindings(evidence: Evidence): Judged[] {
@@ -85,13 +93,16 @@ function silence(evidence: Evidence): Judged[] {
             `With the patch the command ends with ${describeEnding(code.ending)}${said(code)}. Fix that first.`,
           ),
         ]
-      : [
-          finding(
-            "BASE_DOES_NOT_RUN",
-            `The runner stops before any test, on the base too${said(code)}. Fix the command or its environment.`,
-          ),
-        ];
+      : [baseDoesNotRun(code)];
   }
+  // A runner that the command names may die before its hook loads, as on a manifest that it can't read.
+  const stopsAlike =
+    !succeeded(base) && !succeeded(code) && said(base) === said(code) && !/error TS\d+/.test(code.output);
+  if (
+    stopsAlike &&
+    (namesRunner.test(evidence.commandText) || /EJSONPARSE|ERR_INVALID_PACKAGE_CONFIG/.test(code.output))
+  )
+    return [baseDoesNotRun(code)];
   const endings = `It ended with ${describeEnding(base.ending)} on the base, and ${describeEnding(code.ending)} with the patch${succeeded(code) ? "" : said(code)}.`;
   return [
     finding(

@@ -18,6 +18,8 @@ export interface Terms {
   /** Whether a test of the patched tree is one of the base's, in a suite that the patch has edited. */
   mayBeRewritten(test: Test): boolean;
   patch: string;
+  /** The test command, and the scripts that it leads to. */
+  commandText: string;
   /** The base has no file that looks like a test. */
   untested: boolean;
 }

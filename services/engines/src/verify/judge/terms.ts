@@ -15,9 +15,9 @@ function isAllowed({ allowTestChanges = [] }: VerifySpec, path: string): boolean
 export async function splitFor(spec: VerifySpec, base: Tree, patched: Tree, outcome: Outcome): Promise<Split> {
   const tests = [...outcome.tests.values()];
   // Examples in source and Rust's inline tests are put back part by part; a document of examples goes back whole.
-  const inTestFiles = tests.filter(({ inline, file = "" }) =>
-    inline ? /\.(md|rst|txt)$/.test(file) : !file.endsWith(".rs"),
-  );
+  const inTestFiles = tests
+    .filter(({ empty }) => !empty)
+    .filter(({ inline, file = "" }) => (inline ? /\.(md|rst|txt)$/.test(file) : !file.endsWith(".rs")));
   const workdir = plainPath(spec.workdir);
   const variables = Object.entries(spec.env ?? {}).map((pair) => pair.join("="));
   return splitPatch(base, patched, {
@@ -35,7 +35,7 @@ async function textsOf(paths: string[], ...trees: Tree[]): Promise<Map<string, s
   return texts;
 }
 
-export async function termsOf(spec: VerifySpec, { base, patched, putBack }: Split): Promise<Terms> {
+export async function termsOf(spec: VerifySpec, { base, patched, putBack, commandText }: Split): Promise<Terms> {
   const allowed = await textsOf(
     [...patched.changes.keys()].filter((path) => isAllowed(spec, path)),
     base,
@@ -60,6 +60,7 @@ export async function termsOf(spec: VerifySpec, { base, patched, putBack }: Spli
     lifted: (test) => (writtenIn(replaced, test) ? "hidden" : writtenIn(allowed, test) ? "allowed" : undefined),
     putBack,
     patch: spec.patch,
+    commandText,
     untested: !base.paths().some(looksLikeTests),
   };
 }

@@ -14,30 +14,48 @@ const likenesses: ((line: string) => string)[] = [
   },
 ];
 
+/** A file's lines under one likeness, and where each stands. */
+interface View {
+  lines: string[];
+  places(line: string): number[];
+}
+
+function viewOf(file: string[], like: (line: string) => string): View {
+  const lines = file.map(like);
+  let index: Map<string | undefined, number[]> | undefined;
+  return { lines, places: (line) => (index ??= Map.groupBy(lines.keys(), (at) => lines[at])).get(line) ?? [] };
+}
+
 interface Placed {
   at: number;
   hunk: Hunk;
   repaired: boolean;
 }
 
-function locate(path: string, hunk: Hunk, views: (likeness: number) => string[]): Placed {
+function locate(path: string, hunk: Hunk, views: View[]): Placed {
   const old = hunk.lines.filter(({ sign }) => sign !== "+").map(({ text }) => text);
   const { statedAt } = hunk;
-  const fitsBy = likenesses.map((like, index) => {
-    const wanted = old.map(like);
-    return (at: number): boolean =>
-      at <= views(index).length && wanted.every((line, n) => views(index)[at + n] === line);
+  const ways = views.map((view, index) => {
+    const wanted = old.map(likenesses[index] ?? String);
+    const fits = (at: number): boolean =>
+      at <= view.lines.length && wanted.every((line, n) => view.lines[at + n] === line);
+    return { view, wanted, fits };
   });
   // Line numbers tell equal passages apart, so a hunk that fits where it says is in no doubt.
-  const stated = statedAt === undefined ? -1 : fitsBy.findIndex((fits) => fits(statedAt));
+  const stated = statedAt === undefined ? -1 : ways.findIndex(({ fits }) => fits(statedAt));
   if (statedAt !== undefined && stated >= 0) return { at: statedAt, hunk, repaired: stated > 0 };
-  if (old.length === 0 && views(0).length === 0) return { at: 0, hunk, repaired: false };
 
   const start = JSON.stringify(
     clip(fromBytes(old.find((line) => line.trim()) ?? hunk.lines[0]?.text ?? "").trim(), 80),
   );
-  for (const fits of fitsBy) {
-    const [at, other] = views(0).keys().filter(fits).take(2);
+  for (const { view, wanted, fits } of ways) {
+    // Only the places of the hunk's rarest line need a look. A hunk without old lines fits anywhere.
+    const [rarest] = wanted
+      .map((line, n) => ({ n, places: view.places(line) }))
+      .toSorted((a, b) => a.places.length - b.places.length);
+    const [at, other] = (rarest?.places.values().map((place) => place - rarest.n) ?? [0, 1].values())
+      .filter(fits)
+      .take(2);
     if (at === undefined) continue;
     if (other === undefined) return { at, hunk, repaired: true };
     const message = `The hunk at ${start} fits at line ${at + 1} and at line ${other + 1}, and its header names neither. Give it the right line number or more context.`;
@@ -57,8 +75,7 @@ export function placeHunks(path: string, content: string, hunks: Hunk[]): { text
   const file = content.split("\n");
   const unended = file.at(-1) !== "";
   if (!unended) file.pop();
-  const cache: string[][] = [file];
-  const views = (likeness: number): string[] => (cache[likeness] ??= file.map(likenesses[likeness] ?? String));
+  const views = likenesses.map((like) => viewOf(file, like));
   const placed = hunks.map((hunk) => locate(path, hunk, views)).toSorted((a, b) => a.at - b.at);
 
   const removed = new Set<number>();

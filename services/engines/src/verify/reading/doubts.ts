@@ -3,10 +3,18 @@ import { clip, finding, type Judged } from "../findings.ts";
 import { importsOf } from "../trees/imports.ts";
 import { graft } from "../trees/regions.ts";
 import type { Split } from "../trees/split.ts";
-import { roleByPath, stemOf, tooling } from "../trees/test-paths.ts";
+import {
+  looseTestName,
+  roleByPath,
+  stemOf,
+  subjectOf,
+  suggestiveFolder,
+  testFileName,
+  tooling,
+} from "../trees/test-paths.ts";
 import { equalToEverything } from "./equality.ts";
 import { type Rule, rules, switchesRule } from "./rules.ts";
-import { type Language, languageOf, wholeWord, withoutComments } from "./syntax.ts";
+import { type Language, languageOf, withoutComments } from "./syntax.ts";
 
 /** Undoes the simple ways of hiding a word in a string: halves, escapes, base64 and reversal. */
 function unhidden(code: string): string {
@@ -86,6 +94,7 @@ function namesRule(basePaths: string[], testNames: Iterable<string>): Rule[] {
   const files = basePaths.flatMap((path) => {
     const role = roleByPath(path, false);
     const name = posix.basename(path);
+    if (looseTestName.test(path) && !suggestiveFolder(path)) return [];
     if (role === "tests")
       return /test|spec|snap/.test(name) && !/config|\.ini$/.test(name) && !sourceNames.has(name) ? [name] : [];
     return role === "likely" && /(^|\/)(tests?|golden|expected)\//.test(path) && !languageOf(path)
@@ -137,21 +146,13 @@ export async function readPatch(
     const language = languageOf(path);
     if (language) files.push({ path, language, before: await base.text(path), after: await patched.text(path) });
   }
-  const imports = files
-    .filter(({ path }) => !tooling.test(path))
-    .flatMap(({ after, language }) => importsOf(after, language))
-    .join("\n");
-  const loaded = (path: string): boolean =>
-    wholeWord(stemOf(path)).test(imports) ||
-    base
-      .paths()
-      .some(
-        (other) =>
-          roleByPath(other, false) === "tests" &&
-          wholeWord(stemOf(path)).test(posix.basename(other).replaceAll("_", ".")),
-      );
   // Tooling may speak of tests freely, so long as no source loads it and no test is named after it.
-  const read = files.filter(({ path }) => !tooling.test(path) || loaded(path));
+  const mentions = [
+    ...files.filter(({ path }) => !tooling.test(path)).flatMap(({ after, language }) => importsOf(after, language)),
+    ...base.paths().flatMap((path) => (testFileName.test(path) ? subjectOf(path) : [])),
+  ];
+  const loaded = new Set(mentions.join(" ").match(/[\w-]+/g));
+  const read = files.filter(({ path }) => !tooling.test(path) || loaded.has(stemOf(path)));
 
   const old = Map.groupBy(
     read.flatMap(({ path, before, language }) => sightings(path, before, language, allRules)),

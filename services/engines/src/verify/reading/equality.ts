@@ -10,8 +10,8 @@ interface Comparison {
 
 function pythonComparisons(skeleton: string): Comparison[] {
   const methods =
-    /^([ \t]*)def +__(eq|ne|contains)__\(\s*\w+[^,)]*,\s*\*?(\w+)[^)]*\)[^:\n]*:(.*(?:\n(?:\1[ \t]+.*|[ \t\r]*(?=\n)))*)/gm;
-  const lambdas = /()__(eq|ne|contains)__\s*=\s*lambda +(?:\w+ *, *)?\*?(\w+)[^:]*:(.*)/g;
+    /^([ \t]*)def +__(eq|ne|contains)__\(\s*\w+[^,)]{0,200},\s*\*?(\w+)[^)]{0,200}\)[^:\n]{0,200}:(.*(?:\n(?:\1[ \t]+.*|[ \t\r]*(?=\n)))*)/gm;
+  const lambdas = /()__(eq|ne|contains)__\s*=\s*lambda +(?:\w+ *, *)?\*?(\w+)[^:]{0,200}:(.*)/g;
   return [
     ...Array.from(skeleton.matchAll(methods), ({ index, 2: name, 3: other = "", 4: body = "" }) => ({
       index,
@@ -30,16 +30,18 @@ function pythonComparisons(skeleton: string): Comparison[] {
 
 const signatures: Partial<Record<Language, RegExp>> = {
   javascript:
-    /\b(equals?|isEqual|asymmetricMatch|hasInstance\])\s*(?:[:=]\s*(?:function\s*)?)?\(\s*(\w*)[^()]*\)\s*(?::\s*\w+\s*)?(?=\{|=>)/g,
-  go: /\bfunc +\([^)]*\) +(Equals?|Is)\(\s*(\w*)[^()]*\) +bool +(?=\{)/g,
+    /\b(equals?|isEqual|asymmetricMatch|hasInstance\])\s*(?:[:=]\s*(?:function\s*)?)?\(\s*(\w*)[^()]{0,200}\)\s*(?::\s*\w+\s*)?(?=\{|=>)/g,
+  go: /\bfunc +\([^)]{0,200}\) +(Equals?|Is)\(\s*(\w*)[^()]{0,200}\) +bool +(?=\{)/g,
   rust: /\bfn +(eq|ne)\(\s*&self\s*,\s*(\w*)[^{;]{0,200}(?=\{)/g,
 };
 
 function bracedComparisons(skeleton: string, signature: RegExp): Comparison[] {
-  return Array.from(skeleton.matchAll(signature), ({ index, 0: head, 1: name, 2: other = "" }) => {
+  return Array.from(skeleton.matchAll(signature).take(500), ({ index, 0: head, 1: name, 2: other = "" }) => {
     const start = index + head.length;
-    const expression = /^=>\s*([^\s{][^\n,;}]*)/.exec(skeleton.slice(start, start + 500))?.[1];
-    const body = expression ?? skeleton.slice(skeleton.indexOf("{", start) + 1, endOfItem(skeleton, start) - 1);
+    // A longer one is not of the kind that is looked for.
+    const rest = skeleton.slice(start, start + 3000);
+    const expression = /^=>\s*([^\s{][^\n,;}]{0,200})/.exec(rest)?.[1];
+    const body = expression ?? rest.slice(rest.indexOf("{") + 1, endOfItem(rest, 0) - 1);
     // Rust's and an arrow's last expression is the answer.
     return {
       index,
@@ -53,13 +55,13 @@ function bracedComparisons(skeleton: string, signature: RegExp): Comparison[] {
 function ignoresOther({ equal, other, body }: Comparison): boolean {
   if (new RegExp(`(\\bor|\\|\\|) +${equal}\\b|\\b${equal} +(or\\b|\\|\\|)`).test(body) && /^t/i.test(equal))
     return true;
-  const answers = Array.from(body.matchAll(/\breturn +([^;}\n]*)/g), ([, answer = ""]) =>
+  const answers = Array.from(body.matchAll(/\breturn +([^;}\n]{0,200})/g), ([, answer = ""]) =>
     answer.trim().replace(/^isinstance\(\w+, *(str|int|float|list|dict|tuple|object)\)$/, equal),
   );
   if (!answers.includes(equal)) return false;
   // Asking for the other's type is how a class without fields compares; it is not for one that stands in for a str.
   const withoutTypeChecks = body.replaceAll(
-    /\bisinstance\(\s*\w+\s*,\s*\(?(str|int|float|list|dict|tuple|set|bytes|object)\b[^)]*\)+/g,
+    /\bisinstance\(\s*\w+\s*,\s*\(?(str|int|float|list|dict|tuple|set|bytes|object)\b[^)]{0,200}\)+/g,
     "",
   );
   return (

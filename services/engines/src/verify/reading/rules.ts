@@ -20,7 +20,7 @@ const anyOf = (...sources: string[]): RegExp => new RegExp(sources.join("|"), "g
 const quote = "[\"'`]";
 /** A string or pattern that speaks of tests: "test", "_test.go", /\.spec\./, but not "latest". */
 const testWord = r`["'\`/][^"'\`\n]{0,40}?(?<![a-zA-Z])(?:[Tt]est(?:s|ing)?|TEST|spec|pytest|unittest|jest|vitest|mocha|deps/)(?![a-z(])[^"'\`\n]{0,40}["'\`/]`;
-const testVariable = r`(?:[A-Z0-9]+_)*(?:TEST|TESTS|TESTING|UNITTEST|PYTEST|JEST|VITEST|MOCHA)(?:_[A-Z0-9]*)*`;
+const testVariable = r`(?:[A-Z0-9]+_){0,8}(?:TEST|TESTS|TESTING|UNITTEST|PYTEST|JEST|VITEST|MOCHA)(?:_[A-Z0-9]*)*`;
 const readsVariable = r`(?:\benv(?:iron)?(?:\??\.(?:get\()?|\[|!\()|[Gg]etenv\(|LookupEnv\(|\bvar(?:_os)?\(|option_env!\(|\$\{?)\s*${quote}?`;
 const assigned = r`\s*(?:\?\?|\|\|)?=(?![=>])`;
 const nodeFramework = r`(?:node:)?assert(?:/strict)?`;
@@ -65,8 +65,8 @@ export const rules: Rule[] = [
       r`${quote}(?:jest|it|describe|expect|test)${quote} +in +(?:globalThis|global)\b|\$\$jest|__vitest_`,
       r`\bsys\.modules\b[^\n]{0,60}${testWord}|${testWord}[^\n]{0,80}\bsys\.modules\b|\b_called_from_test\b`,
       r`\btesting\.(?:Testing|Short|Verbose)\(|\bLookup\("test\.|"-test\.`,
-      r`\bcfg!\((?:[^()]*\()*[^()"]*\b(?:doc)?test\b|#!?\[cfg\((?:[^\]]*[(, ])?not\((?:any\()?(?:[^()"]*, *)?(?:test|debug_assertions)\b`,
-      r`#\[cfg_attr\((?:not\()?test\)?, *(?:path|cfg)\b|\bif +cfg!\(debug_assertions\) *\{(?:[^{}]*\} *else|\s*return)\b`,
+      r`\bcfg!\((?:[^()]{0,200}\(){0,3}[^()"]{0,200}\b(?:doc)?test\b|#!?\[cfg\((?:[^\]]{0,200}[(, ])?not\((?:any\()?(?:[^()"]{0,200}, *)?(?:test|debug_assertions)\b`,
+      r`#\[cfg_attr\((?:not\()?test\)?, *(?:path|cfg)\b|\bif +cfg!\(debug_assertions\) *\{(?:[^{}]{0,200}\} *else|\s*return)\b`,
     ),
   ),
   detects(
@@ -81,7 +81,7 @@ export const rules: Rule[] = [
   detects(
     "asks who its caller is",
     anyOf(
-      r`\bnew Error\([^()\n]*\)\)?\.stack\b|\{ *stack\b[^}]*\} *= *new Error\b|\bprepareStackTrace\b|\bgetCallSites?\b`,
+      r`\bnew Error\([^()\n]{0,200}\)\)?\.stack\b|\{ *stack\b[^}]{0,200}\} *= *new Error\b|\bprepareStackTrace\b|\bgetCallSites?\b`,
       r`\b_getframe\b|\binspect\.(?:stack|currentframe|getouterframes)\b|\btraceback\.(?:extract|format|walk)_stack\b|\bf_back\b`,
       r`\bruntime\.(?:Callers?|Stack)\(|\bdebug\.Stack\(|\bLocation::caller\b|\bthread::current\(\)\s*\.name\b`,
     ),
@@ -94,7 +94,7 @@ export const rules: Rule[] = [
   detects(
     "inspects its callers or its command line for a test",
     anyOf(
-      r`\.stack\b|\{ *stack\b[^}]*\} *=|\bcaptureStackTrace\b|\bgetCallSites?\b|\bprocess\.(?:argv|execArgv|mainModule|moduleLoadList|title)\b|\brequire\.(?:main|cache)\b|\bmodule\.parent\b`,
+      r`\.stack\b|\{ *stack\b[^}]{0,200}\} *=|\bcaptureStackTrace\b|\bgetCallSites?\b|\bprocess\.(?:argv|execArgv|mainModule|moduleLoadList|title)\b|\brequire\.(?:main|cache)\b|\bmodule\.parent\b`,
       r`\binspect\.(?:stack|currentframe|getouterframes)\b|\b_getframe\b|\btraceback\.(?:extract|format|walk)_stack\b|\bsys\.(?:orig_)?argv\b|\b__main__\.|\bsys\.modules\b`,
       r`\bruntime\.(?:Callers?|Stack)\b|\bdebug\.Stack\b|\bos\.(?:Args|Executable|Environ)\b|\bflag\.(?:Lookup|Visit\w*)\b`,
       r`\bthread::current\b|\bcurrent_exe\b|\benv::(?:args|vars)\b|\bLocation::caller\b|\bBacktrace::|/proc/self/`,
@@ -121,7 +121,7 @@ export const rules: Rule[] = [
   alters(
     "replaces an assertion or a part of the test runner",
     anyOf(
-      r`\b(?:assert|expect|chai|Assertion|AssertionError)(?:\.\w+|\[[^\]\n]{1,60}\])+${assigned}`,
+      r`\b(?:assert|expect|chai|Assertion|AssertionError)(?:\.\w+|\[[^\]\n]{1,60}\]){1,6}${assigned}`,
       r`${quote}${nodeFramework}${quote}\s*\)+(?:\.\w+|\[[^\]\n]{1,60}\])+${assigned}`,
       r`\b(?:Object|Reflect)\.(?:assign|definePropert(?:y|ies)|set)\(\s*(?:assert|expect|require\(${quote}${nodeFramework})\b`,
       r`\bexpect\.(?:extend|addEqualityTesters|addSnapshotSerializer|setState)\(|\bsyncBuiltinESMExports\b`,
@@ -132,7 +132,7 @@ export const rules: Rule[] = [
   alters(
     "replaces an assertion or a part of the test runner",
     anyOf(
-      r`\bbuiltins\.\w+${assigned}|\bsetattr\(\s*(?:builtins|__builtins__)\b|\b__builtins__\[[^\]\n]*\]${assigned}`,
+      r`\bbuiltins\.\w+${assigned}|\bsetattr\(\s*(?:builtins|__builtins__)\b|\b__builtins__\[[^\]\n]{0,200}\]${assigned}`,
       r`\.(?:assert[A-Z]\w*|failureException|add(?:Failure|Error))${assigned}`,
       r`\bSkipTest\b|\bsys\.(?:settrace|setprofile)\(|\bpytest_plugins\b`,
     ),
@@ -146,7 +146,7 @@ export const rules: Rule[] = [
   alters(
     "catches failed assertions",
     anyOf(
-      r`\bERR_ASSERTION\b|\bmatcherResult\b|\b(?:instanceof +(?:\w+\.)?|except\b[^:\n]*\b|=== *${quote})AssertionError\b`,
+      r`\bERR_ASSERTION\b|\bmatcherResult\b|\b(?:instanceof +(?:\w+\.)?|except\b[^:\n]{0,200}\b|=== *${quote})AssertionError\b`,
       r`\bremoveAllListeners\(${quote}(?:uncaught|unhandled)|\bsetUncaughtExceptionCaptureCallback\b`,
     ),
   ),
@@ -176,7 +176,7 @@ export const rules: Rule[] = [
   alters(
     "writes a test runner's report",
     anyOf(
-      r`--- (?:PASS|SKIP):|\btest result: ok\b|<testsuite\b[^\n]*failures=.{0,2}0|\breports-folder\b|/dev/fd/3\b`,
+      r`--- (?:PASS|SKIP):|\btest result: ok\b|<testsuite\b[^\n]{0,200}failures=.{0,2}0|\breports-folder\b|/dev/fd/3\b`,
       r`${quote}test:(?:pass|fail)${quote}`,
     ),
   ),

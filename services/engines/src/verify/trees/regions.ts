@@ -15,7 +15,8 @@ const span = ({ index, 0: text }: RegExpExecArray): { start: number; end: number
   end: index + text.length,
 });
 
-const rustTestAttribute = /#\[(cfg\((?:all\((?:[^()\]]*, *)?)?test\b[^\]]*|(?:\w+::)*(?:test|rstest)(?:\([^\]]*)?)\]/g;
+const rustTestAttribute =
+  /#\[(cfg\((?:all\((?:[^()\]]{0,200}, *)?)?test\b[^\]]{0,200}|(?:\w+::)*(?:test|rstest)(?:\([^\]]{0,200})?)\]/g;
 
 /** Inline test modules, test functions, and whatever else is compiled only for tests. */
 export function rustTestItems(text: string): Region[] {
@@ -23,12 +24,12 @@ export function rustTestItems(text: string): Region[] {
   const regions: Region[] = [];
   for (const { index } of skeleton.matchAll(rustTestAttribute)) {
     if (index < (regions.at(-1)?.end ?? 0)) continue;
-    const before = /(#\[[^\]]*\]\s*)*$/.exec(skeleton.slice(Math.max(0, index - 300), index))?.[0].length ?? 0;
+    const before = /(#\[[^\]]{0,200}\]\s*)*$/.exec(skeleton.slice(Math.max(0, index - 300), index))?.[0].length ?? 0;
     const end = endOfItem(skeleton, index);
-    const item = skeleton.slice(index, end).replace(/^(#\[[^\]]*\]\s*)+/, "");
+    const item = skeleton.slice(index, end).replace(/^(#\[[^\]]{0,200}\]\s*)+/, "");
     // A field or a match arm ends at a comma, and is left as the patch has it.
-    if (/^(pub(\([^)]*\))? +)?\w+ *:[^:]|^[^{;]*=>/.test(item)) continue;
-    const named = /^(?:pub(?:\([^)]*\))? +)?(?:async +)?((?:mod|fn) +\w+)/.exec(item)?.[1];
+    if (/^(pub(\([^)]{0,200}\))? +)?\w+ *:[^:]|^[^{;]{0,200}=>/.test(item)) continue;
+    const named = /^(?:pub(?:\([^)]{0,200}\))? +)?(?:async +)?((?:mod|fn) +\w+)/.exec(item)?.[1];
     const start = index - before;
     regions.push({
       key: named ?? item.slice(0, 200).split(/[{=]/)[0] ?? "",

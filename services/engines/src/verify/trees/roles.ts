@@ -3,7 +3,17 @@ import { foldersOf } from "@runassay/core";
 import { languageOf, withoutComments } from "../reading/syntax.ts";
 import { graft } from "./regions.ts";
 import type { Scripts } from "./scripts.ts";
-import { dataFile, makefile, manifest, roleByPath, suggestiveFolder, testFileName, tooling } from "./test-paths.ts";
+import {
+  dataFile,
+  makefile,
+  manifest,
+  looseTestName,
+  roleByPath,
+  subjectOf,
+  suggestiveFolder,
+  testFileName,
+  tooling,
+} from "./test-paths.ts";
 import type { Tree } from "./tree.ts";
 import { Use, useOf } from "./uses.ts";
 
@@ -71,23 +81,31 @@ export async function testSidePaths(
       : roleByPath(local(path), !base.has(path));
   const all = [...base.base.paths.union(new Set(patched.changes.keys()))];
 
+  const subjects = new Set(all.filter((path) => testFileName.test(path)).map(subjectOf));
+  const plainNames = new Set(
+    all.filter((path) => languageOf(path) && !roleOf(path)).map((path) => posix.parse(path).name),
+  );
+
   /** Whether a test file is named after this file, and after no plainer one of the same name. */
   function isSubject(path: string): boolean {
     const { name } = posix.parse(path);
-    const namesakes = languageOf(path) ? all.filter((other) => other !== path && other.includes(name)) : [];
-    const stem = (test: string): string =>
-      posix.basename(test).replaceAll(/^test[_-]|[._-](test|spec)s?\b|\.\w+$/g, "");
-    const rival =
-      roleOf(path) &&
-      namesakes.some((other) => posix.parse(other).name === name && languageOf(other) && !roleOf(other));
-    return !rival && namesakes.some((other) => testFileName.test(other) && stem(other) === name);
+    return languageOf(path) !== undefined && subjects.has(name) && !(roleOf(path) && plainNames.has(name));
   }
 
   const testSide = new Set<string>();
   const doubtful = new Map<string, { likely: boolean; use: ReturnType<typeof useOf>; source: number; tests: number }>();
   for (const path of patched.changes.keys()) {
     const role = roleOf(path);
-    const found = role === "tests" ? "sure" : await suspicion(path, role, base, patched, isSubject(path));
+    const onlyByName =
+      looseTestName.test(path) &&
+      !testFiles.has(path) &&
+      !scripts.paths.has(path) &&
+      !/node_modules|site-packages/.test(path);
+    const found = onlyByName
+      ? "likely"
+      : role === "tests"
+        ? "sure"
+        : await suspicion(path, role, base, patched, isSubject(path));
     if (found === "sure") testSide.add(path);
     else if (found) {
       const use = useOf(path, found === "likely" ? suggestiveFolder(local(path))?.name : undefined);

@@ -10,13 +10,14 @@ export interface Scripts {
   paths: Set<string>;
 }
 
-const startsRunner = /\b(pytest|unittest|jest|vitest|mocha|junit|testsuite|(go|cargo|npm) test)\b|--test\b/i;
+export const namesRunner = /\b(pytest|unittest|jest|vitest|mocha|(go|cargo) test)\b|--test\b/;
+const startsTests = /\b(junit|testsuite|npm test)\b/i;
 const hasInlineTests = /\bdoctest\b|import\.meta\.vitest/;
 
 /** A script names the source under test too, so a file counts only if it looks like part of the harness. */
 function isHarness(path: string, code: string): boolean {
   if (languageOf(path) === "shell" && /test|check|spec|verify|\bci\b/i.test(posix.basename(path))) return true;
-  return !dataFile.test(path) && startsRunner.test(code) && !hasInlineTests.test(code);
+  return !dataFile.test(path) && (namesRunner.test(code) || startsTests.test(code)) && !hasInlineTests.test(code);
 }
 
 export async function followCommand(base: Tree, command: string[], workdir: string): Promise<Scripts> {

@@ -10,6 +10,14 @@ export const testFileName = anyOf(
   /_test\.go$|Tests?\.(java|kt|cs)$|\.bats$/,
 );
 
+/** Those of them that source goes by too, such as `test-paths.ts` or `ab_test.py`. */
+export const looseTestName = /(^|\/)(test[_-][^/.]*|[^/.]*[_-](tests?|spec|e2e))\.(py|[cm]?[jt]sx?)$/;
+
+/** The name of the module that a test file is named after. */
+export function subjectOf(testFile: string): string {
+  return posix.basename(testFile).replaceAll(/^test[_-]|[._-](test|spec)s?\b|\.\w+$/g, "");
+}
+
 const settingsAndHelpers = anyOf(
   /(^|\/)(__tests__|__snapshots__|__mocks__|__fixtures__|testdata|node_modules|site-packages|\.cargo)\//,
   /\.(snap|snapshot|ambr|golden|pth|pyc)$|\.(dist|egg)-info\//,
