@@ -1,4 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
+import type { Hit } from "@runassay/core";
 import { createClient } from "@runassay/edge/client";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import {
@@ -17,6 +18,8 @@ import {
 import { createKey, runassay, startServer } from "../support/cli.ts";
 import { diffOf } from "../support/diff.ts";
 import { tempFolder } from "../support/folders.ts";
+import { graphItem } from "../support/math-cases.ts";
+import { startMockProvider } from "../support/mock-provider.ts";
 import { shopFiles, shopSpec, slowShopSpec } from "../support/shop.ts";
 
 /** Text that would show in the page's elements, or break its policy, if it were ever taken for markup. */
@@ -24,6 +27,7 @@ const markup = "<img src=x onerror=alert(1)><blink>hi</blink>";
 
 const stack = new AsyncDisposableStack();
 const home = stack.use(tempFolder()).path;
+let model: Awaited<ReturnType<typeof startMockProvider>>;
 let server: Awaited<ReturnType<typeof startServer>>;
 let browser: Awaited<ReturnType<typeof openBrowser>>;
 /** The local user, signed in by the link that `serve` printed. */
@@ -31,7 +35,8 @@ let local: Awaited<ReturnType<typeof browser.visitor>>;
 let api: ReturnType<typeof createClient>;
 
 beforeAll(async () => {
-  server = stack.use(await startServer({ home }));
+  model = stack.use(await startMockProvider(() => ""));
+  server = stack.use(await startServer({ home, env: { ...model.env, RUNASSAY_EMBEDDINGS: "none" } }));
   browser = stack.use(await openBrowser());
   api = createClient({ url: server.url, key: await createKey(home) });
   local = await browser.visitor();
@@ -43,6 +48,13 @@ afterAll(() => stack.disposeAsync());
 async function faultsOf({ page, faults } = local) {
   const elements = await page.locator("blink, img[src=x]").count();
   return [...(await accessFaults(page)), ...faults, ...(elements > 0 ? ["text became markup"] : [])];
+}
+
+async function openRun(spec: Parameters<typeof api.submit>[0]) {
+  const { id } = await api.submit(spec);
+  await local.page.goto(`${server.url}/app/runs/${id}`);
+  await section(local.page, "Receipt").getByText("The signature is good.").waitFor();
+  return id;
 }
 
 it("shows a run as it happens, then its tests, its patch and its checked receipt", async () => {
@@ -59,7 +71,11 @@ it("shows a run as it happens, then its tests, its patch and its checked receipt
   await press(page, "Cancel the run");
   await page.getByRole("status").getByText("Cancelled", { exact: true }).waitFor();
 
+  await page.route("**/v1/feed*", (route) => route.abort());
   await follow(page, "Runs");
+  await page.getByRole("alert").getByText("Could not reach").waitFor();
+  await page.unrouteAll();
+  await page.getByRole("link", { name: id }).waitFor();
   await page.getByLabel("Phase").selectOption("Succeeded");
   await page.getByRole("link", { name: id }).waitFor({ state: "detached" });
   await page.getByRole("link", { name: /^Passed/ }).press("Enter");
@@ -74,9 +90,8 @@ it("shows a run as it happens, then its tests, its patch and its checked receipt
 it("shows markup in a test's name, its output and the patch as text, and lets a visitor check the receipt", async () => {
   const test = `import { test } from "node:test";\ntest("${markup}", () => {\n  throw new Error("${markup}");\n});\n`;
   const patch = diffOf(shopFiles, { "price.js": ["floor", "round"], "test/<blink>.test.js": test });
-  const { id } = await api.submit(shopSpec(patch), { waitSeconds: 100 });
+  const id = await openRun(shopSpec(patch));
   const { page } = local;
-  await page.goto(`${server.url}/app/runs/${id}`);
   await section(page, "Test output").getByText("The patched tree as it is").first().click();
   await section(page, "Artifacts").getByText("patch.diff").click();
   for (const name of ["Findings", "Tests", "Patch", "Test output", "Artifacts"]) {
@@ -102,6 +117,60 @@ it("shows markup in a test's name, its output and the patch as text, and lets a 
   const otherKey = generateKeyPairSync("ed25519").publicKey.export({ type: "spki", format: "pem" });
   await visitor.page.getByLabel("Public key").fill(String(otherKey));
   await visitor.page.getByText("Not valid.").waitFor();
+});
+
+it("shows a task's votes and its time line, with a model's markup as text", async () => {
+  const { page } = local;
+  model.script = (request) => `${markup}\nAnswer: ${request.model === "odd" ? 42 : 41}`;
+  const ensemble = ["one", "odd", "two"].map((name) => ({ provider: "openai" as const, model: name }));
+  await openRun({ task: { prompt: "How many?", ensemble, outputExtractor: "final_answer", expectedAnswer: 41 } });
+  expect(await section(page, "Votes").innerText()).toMatch(/41\s+2 of 3\s+one, two\s+42\s+1 of 3\s+odd/);
+  await section(page, "Time line").getByRole("button", { name: "odd" }).press("Space");
+  expect(await section(page, "Time line").locator("pre").innerText()).toBe(`${markup}\nAnswer: 42`);
+  expect(await page.locator(".lanes path").count()).toBe(1);
+  expect(await faultsOf()).toEqual([]);
+});
+
+it("takes documents, searches them, and marks an answer's quote in its source, all as text", async () => {
+  const { page } = local;
+  const quote = `Refunds take 30 days ${markup}`;
+  await follow(page, "Documents");
+  await dropFile(page, "<blink>50% off?.txt", `Café 🙂 rules. ${quote} and no longer.`);
+  await page.getByText("1 added").waitFor();
+  await dropFile(page, "photo.png", "not text");
+  await page.getByRole("alert").getByText("photo.png: ").waitFor();
+  await page.getByLabel("Words, or a question").fill("How long do refunds take?");
+  await page.keyboard.press("Enter");
+  await section(page, "Passages").getByText(quote).waitFor();
+  expect(await faultsOf()).toEqual([]);
+
+  const [{ passageId }] = (await api.knowledge.search("default", { query: "refunds" })).hits as [Hit];
+  const search = { name: "search_knowledge", input: { query: "refunds" } };
+  const finish = { name: "finish", input: { answer: "They take 30 days [1].", citations: [{ passageId, quote }] } };
+  model.script = ({ prompt }) => ({ toolCalls: [prompt.includes(passageId) ? finish : search] });
+  await press(page, "Have a model answer this");
+  await section(page, "Sources").getByText("Café 🙂 rules.").waitFor();
+  expect(await section(page, "Answer").innerText()).toMatch(/How long do refunds take\?\s+They take 30 days \[1\]/);
+  expect(await faultsOf()).toEqual([]);
+  await section(page, "Sources").getByRole("link").click();
+  expect(await page.locator(".card > mark").innerText()).toBe(quote);
+
+  await api.knowledge.change("default", { documents: [{ id: "<blink>50% off?.txt", text: "No refunds at all." }] });
+  await page.reload();
+  await page.getByText("The document has changed since").waitFor();
+  expect(await page.locator("mark").count()).toBe(0);
+});
+
+it("shows items with their grades, and draws a knot whose names hold markup", async () => {
+  const { page } = local;
+  const trefoil = graphItem("trefoil-right");
+  const items = [{ ...trefoil, id: markup, edges: [{ ...trefoil.edges[0], id: markup }] }, graphItem("unknot")];
+  await openRun({ yamada: { operation: "polynomial", items } });
+  await section(page, "Items").getByText(markup, { exact: true }).waitFor();
+  expect(await section(page, "Items").innerText()).toMatch(/Exact computation.*−A2 −\sA −\s1/s);
+  const diagram = page.getByRole("img", { name: "A diagram with 3 crossings" });
+  await expect.poll(() => diagram.evaluate((image: any) => image.naturalWidth)).toBeGreaterThan(0);
+  expect(await faultsOf()).toEqual([]);
 });
 
 it("takes an invited administrator through keys, usage and the team, then out and in again", async () => {
@@ -137,6 +206,10 @@ it("takes an invited administrator through keys, usage and the team, then out an
   await press(page, "Sign in");
   await page.getByText("0 runs").waitFor();
   expect(await faultsOf(visitor)).toEqual([]);
+
+  await page.context().clearCookies();
+  await follow(page, "Keys");
+  await heading(page, "Sign in").waitFor();
 });
 
 it("serves every address under /app with its policy, and only its own files", async () => {

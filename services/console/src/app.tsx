@@ -8,6 +8,8 @@ import { SignInPage, SignUpPage } from "./account/sign-in-pages.tsx";
 import { TeamPage } from "./account/team-page.tsx";
 import { UsagePage } from "./account/usage-page.tsx";
 import { noticeSignOut, useIdentity } from "./data/session.ts";
+import { CollectionPage } from "./documents/collection-page.tsx";
+import { DocumentPage } from "./documents/document-page.tsx";
 import { Loaded } from "./parts/loaded.tsx";
 import { Empty, Page } from "./parts/page.tsx";
 import { ReceiptPage } from "./receipts/receipt-page.tsx";
@@ -20,6 +22,8 @@ function SignedIn(): ReactNode {
     <Switch>
       <Route path="/runs" component={RunsPage} />
       <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
+      <Route path="/documents/:collection/text">{({ collection }) => <DocumentPage collection={collection} />}</Route>
+      <Route path="/documents/:collection?">{({ collection }) => <CollectionPage named={collection} />}</Route>
       <Route path="/api-keys" component={KeysPage} />
       <Route path="/usage" component={UsagePage} />
       <Route path="/team" component={TeamPage} />

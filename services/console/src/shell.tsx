@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "re
 import { Link, useLocation } from "wouter";
 import { useIdentity } from "./data/session.ts";
 import mark from "./mark.svg";
+import { Boundary } from "./parts/boundary.tsx";
 import { Icon } from "./parts/icon.tsx";
 
 function ThemeButton(): ReactNode {
@@ -52,6 +53,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </Link>
         <nav aria-label="Main">
           {identity ? tab("/runs", "Runs") : tab("/signin", "Sign in")}
+          {identity && tab("/documents", "Documents")}
           {tab("/receipts", "Receipts")}
           {identity && tab("/api-keys", "Keys")}
           {identity && tab("/usage", "Usage")}
@@ -63,7 +65,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        {children}
+        <Boundary key={path}>{children}</Boundary>
       </main>
     </>
   );

@@ -70,7 +70,11 @@ export function KeysPage(): ReactNode {
     return made;
   }
   return (
-    <Page title="API keys" about="A key lets an agent, a script or the command line act for you.">
+    <Page
+      title="API keys"
+      about="A key lets an agent, a script or the command line act for you."
+      aside={<a href="/reference">REST reference</a>}
+    >
       <div className="stack">
         <Form submit="Create a key" act={create} result={(made) => <NewKey made={made} />} inline>
           <Field label="Name" name="name" placeholder="My laptop" maxLength={100} autoComplete="off" required />

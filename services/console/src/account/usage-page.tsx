@@ -1,4 +1,4 @@
-import { Phase, type Usage } from "@runassay/core";
+import { Phase, type Plan, type Usage } from "@runassay/core";
 import type { ReactNode } from "react";
 import useSWR from "swr";
 import { Link } from "wouter";
@@ -61,7 +61,9 @@ export function UsagePage(): ReactNode {
                   </span>
                 ),
                 "Runs a month": ({ monthlyRuns }) => monthlyRuns ?? "No limit",
-                Features: ({ features }) => features.join(", ") || "None listed",
+                ...(rows.some(({ features }) => features.length > 0) && {
+                  Features: ({ features }: Plan) => features.join(", "),
+                }),
               }}
             />
           )}

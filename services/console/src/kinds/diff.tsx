@@ -1,6 +1,9 @@
 import { type ReactNode, useMemo } from "react";
 import { Fold } from "../parts/fold.tsx";
+import { Section } from "../parts/page.tsx";
+import { ReadArtifact } from "../runs/artifacts.tsx";
 import { type DiffLine, diffFiles } from "./diff-lines.ts";
+import type { ViewProps } from "./view.ts";
 
 /** Later files and longer ones start folded, which keeps a large patch quick to open. */
 const [openFiles, openLines] = [12, 400];
@@ -22,7 +25,7 @@ function Lines({ lines }: { lines: DiffLine[] }): ReactNode {
   );
 }
 
-export function Diff({ patch }: { patch: string }): ReactNode {
+function Diff({ patch }: { patch: string }): ReactNode {
   const files = useMemo(() => diffFiles(patch), [patch]);
   return (
     <div className="card flush">
@@ -44,5 +47,19 @@ export function Diff({ patch }: { patch: string }): ReactNode {
         );
       })}
     </div>
+  );
+}
+
+/** The run's patch, if it has one. */
+export function Patch({ run, artifacts }: ViewProps): ReactNode {
+  const patch = artifacts.find(({ name }) => name === "patch.diff");
+  return (
+    patch && (
+      <Section title="Patch">
+        <ReadArtifact runId={run.id} artifact={patch}>
+          {(text) => <Diff patch={text} />}
+        </ReadArtifact>
+      </Section>
+    )
   );
 }

@@ -1,4 +1,4 @@
-import type { Item } from "@runassay/core";
+import { type Grade, grades, type Item } from "@runassay/core";
 import type { ReactNode } from "react";
 import * as z from "zod";
 import { Badge, type Tone } from "../parts/badge.tsx";
@@ -12,15 +12,14 @@ import type { ViewProps } from "./view.ts";
 /** Items after this many start folded. */
 const openItems = 4;
 
-const grades = new Map<string, [Tone, string]>([
-  ["exact_computation", ["busy", "This exact value or decision, for the recorded input."]],
-  ["sufficient_condition", ["good", "The property holds: a sufficient inequality was verified exactly."]],
-  ["verified_witness", ["bad", "The property fails: the criterion is provably violated at this point."]],
-  ["numerical_solution", ["busy", "This instance is solved within the stated residuals."]],
-  ["numerical_screen", ["doubt", "What floating-point samples showed; neither truth nor falsity."]],
-  ["build_record", ["plain", "This solver was built from these inputs."]],
-  ["unknown", ["doubt", "Nothing is claimed; the result gives the reason."]],
-]);
+const meanings = new Map<unknown, string>(Object.entries(grades));
+
+const tones = new Map<unknown, Tone>([
+  ["sufficient_condition", "good"],
+  ["verified_witness", "bad"],
+  ["numerical_screen", "doubt"],
+  ["unknown", "doubt"],
+] satisfies [Grade, Tone][]);
 
 const Sides = z.looseObject({ left: KnotResult, right: KnotResult });
 
@@ -56,7 +55,7 @@ export function ItemsView(view: ViewProps): ReactNode {
     <Section title="Items" about="A grade says what kind of evidence a result is.">
       <div className="card flush">
         {items.map((item, index) => {
-          const [tone, meaning] = grades.get(item.grade ?? "") ?? [];
+          const [tone, meaning] = [tones.get(item.grade) ?? "busy", meanings.get(item.grade)];
           const summary = (
             <>
               <strong>{item.id}</strong>

@@ -7,7 +7,7 @@ import { Section } from "../parts/page.tsx";
 import { Table } from "../parts/table.tsx";
 import { counted, duration, inWords, Output } from "../parts/text.tsx";
 import { ReadArtifact } from "../runs/artifacts.tsx";
-import { Diff } from "./diff.tsx";
+import { Patch } from "./diff.tsx";
 import type { ViewProps } from "./view.ts";
 
 type Tally = Pick<TestRun, "passed" | "failed" | "skipped">;
@@ -137,17 +137,10 @@ function TestRuns({ run, artifacts, runs }: ViewProps & { runs: TestRun[] }): Re
 
 export function VerifyView({ run, artifacts }: ViewProps): ReactNode {
   const result = VerifyResult.safeParse(run.result).data;
-  const patch = artifacts.find(({ name }) => name === "patch.diff");
   return (
     <>
       {result && <Tests result={result} />}
-      {patch && (
-        <Section title="Patch">
-          <ReadArtifact runId={run.id} artifact={patch}>
-            {(text) => <Diff patch={text} />}
-          </ReadArtifact>
-        </Section>
-      )}
+      <Patch {...{ run, artifacts }} />
       {result && <TestRuns {...{ run, artifacts }} runs={result.runs} />}
     </>
   );

@@ -1,3 +1,4 @@
+import { formatBytes } from "@runassay/core";
 import type { ReactNode } from "react";
 import { inWords, Output } from "./text.tsx";
 
@@ -7,6 +8,7 @@ const isRecord = (value: unknown): value is object => typeof value === "object" 
 
 function Value({ value }: { value: unknown }): ReactNode {
   if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (typeof value === "number") return value;
   if (typeof value === "string") return value.length > shortCharacters ? <Output>{value}</Output> : value;
   if (value === null || (isRecord(value) && Object.keys(value).length === 0)) return "None";
   if (isRecord(value) && Object.keys(value).every((name) => /^[a-z]\w*$/.test(name))) return <Facts of={value} />;
@@ -24,9 +26,9 @@ export function Facts({ of }: { of: object }): ReactNode {
         ([name, value]) =>
           value !== undefined && (
             <div key={name}>
-              <dt>{inWords(name)}</dt>
+              <dt>{inWords(name.replace(/Bytes$/, ""))}</dt>
               <dd>
-                <Value value={value} />
+                {name.endsWith("Bytes") && typeof value === "number" ? formatBytes(value) : <Value value={value} />}
               </dd>
             </div>
           ),

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { client } from "../data/client.ts";
 import { useLive } from "../data/live.ts";
 import { KindView } from "../kinds/kind-view.tsx";
+import { Boundary } from "../parts/boundary.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Danger } from "../parts/form.tsx";
 import { Loaded } from "../parts/loaded.tsx";
@@ -83,7 +84,9 @@ export function RunPage({ id }: { id: string }): ReactNode {
           <>
             <Banner run={run}>{headline(run)}</Banner>
             <Findings findings={run.findings} />
-            <KindView run={run} artifacts={artifacts} />
+            <Boundary>
+              <KindView run={run} artifacts={artifacts} />
+            </Boundary>
             {isFinished(run.phase) && <RunReceipt run={run} />}
             <Artifacts runId={id} artifacts={artifacts} />
             <History {...{ run, artifacts, events }} />

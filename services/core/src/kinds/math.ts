@@ -1,21 +1,16 @@
 import * as z from "zod";
 
 /** What kind of evidence a mathematical result is. It is independent of the run's phase. */
-export type Grade =
-  /** What floating-point samples showed; neither truth nor falsity. */
-  | "numerical_screen"
-  /** The property holds: a sufficient inequality was verified exactly. */
-  | "sufficient_condition"
-  /** The property fails: the criterion is provably violated at this point. */
-  | "verified_witness"
-  /** This exact value or decision, for the recorded input. */
-  | "exact_computation"
-  /** This instance is solved within the stated residuals. */
-  | "numerical_solution"
-  /** This solver was built from these inputs. */
-  | "build_record"
-  /** Nothing; the result gives the reason. */
-  | "unknown";
+export const grades = {
+  numerical_screen: "What floating-point samples showed; neither truth nor falsity.",
+  sufficient_condition: "The property holds: a sufficient inequality was verified exactly.",
+  verified_witness: "The property fails: the criterion is provably violated at this point.",
+  exact_computation: "This exact value or decision, for the recorded input.",
+  numerical_solution: "This instance is solved within the stated residuals.",
+  build_record: "This solver was built from these inputs.",
+  unknown: "Nothing is claimed; the result gives the reason.",
+};
+export type Grade = keyof typeof grades;
 
 export const mathLimits = {
   items: 256,
