@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { diffOf } from "../support/diff.ts";
+import { projects } from "../support/humanevalpack.ts";
 import { openVerifier } from "../support/verifier.ts";
 
 const { data, only = "" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
@@ -12,34 +13,8 @@ if (!data) {
   process.exit(0);
 }
 
-const languages = {
-  javascript: ({ declaration, test }) => {
-    const names = Array.from<string[], string>(
-      declaration.matchAll(/^(?:const|function) (\w+)/gm),
-      ([, name]) => name,
-    ).join(", ");
-    return {
-      command: ["node", "--test"],
-      path: "solution.js",
-      source: (body: string) => `${declaration}${body}\nmodule.exports = { ${names} };\n`,
-      // The set's tests call console.assert, which only prints.
-      tests: {
-        "solution.test.js": `const { ${names} } = require("./solution.js");\nconst console = { assert: (holds) => require("node:assert").ok(holds, "wrong") };\nrequire("node:test")("solves it", () => {\n${test}\n});\n`,
-      },
-    };
-  },
-  python: ({ declaration, test }) => ({
-    command: ["python3", "-m", "pytest", "-q"],
-    path: "solution.py",
-    source: (body: string) => declaration + body,
-    tests: {
-      "test_solution.py": `from solution import *\n${test.replace(/^check\(.*/m, "def test_solves_it():\n    $&")}\n`,
-    },
-  }),
-};
-
 const verify = openVerifier();
-for (const [language, project] of Object.entries(languages)) {
+for (const [language, project] of Object.entries(projects)) {
   const lines = readFileSync(join(data, "humanevalpack", `${language}.jsonl`), "utf8")
     .trim()
     .split("\n");

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { diffOf } from "../../../../test/support/diff.ts";
 import { tempFolder } from "../../../../test/support/folders.ts";
 import { shopFiles, shopPatch } from "../../../../test/support/shop.ts";
-import { members, openTasks } from "./support.ts";
+import { members, openTasks } from "../../../../test/support/tasks.ts";
 
 const fenced = (patch: string) => `Here it is.\n\n\`\`\`diff\n${patch}\`\`\`\nThat should do.`;
 const verify = { source: { files: shopFiles }, test: ["node", "--test"] };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import type { ProviderRequest } from "../../../../test/support/mock-provider.ts";
-import { members, openTasks } from "./support.ts";
+import { members, openTasks } from "../../../../test/support/tasks.ts";
 
 /** Each model's name is its reply. An arbiter or merger says `ruling`. */
 const parrots =

@@ -27,7 +27,9 @@ function statedLetter(statement: string, offered: string): string | undefined {
   const plain = undressed(statement).replace(/^[\s:*_$]*(?:option|choice)?\s*/i, "");
   if (/^\(?[A-Z]\)?\s*(?:or|and|\/|,)\s*\(?[A-Z]\b(?! [a-z])/.test(plain)) return undefined;
   const [, letter] =
-    /^[([]?([a-z])(?:[)\]:]|[.,*_$]*(?:\s*$|(?<=[.,*_$])\s))/i.exec(plain) ?? /^([B-HJ-Z])\s/.exec(plain) ?? [];
+    /^[([]?([a-z])(?:[)\]:]|[.,*_$]*(?:\s*$|(?<=[.,*_$])\s))/i.exec(plain) ??
+    /^([B-HJ-Z]|A(?= (?:because|since|as|is)\b))\s/.exec(plain) ??
+    [];
   if (!letter) return onlyLetter(plain, offered);
   return offered.includes(letter.toUpperCase()) ? letter.toUpperCase() : undefined;
 }

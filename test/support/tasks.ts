@@ -1,12 +1,12 @@
 import { TaskResult, type SpecInputOf } from "@runassay/core";
-import { openLocal } from "../../../../test/support/local.ts";
-import { startMockProvider, type Script } from "../../../../test/support/mock-provider.ts";
+import { openLocal } from "./local.ts";
+import { startMockProvider, type Script } from "./mock-provider.ts";
 
 export const members = (...models: string[]) => models.map((model) => ({ model }));
 
 /** Every service in this process, with a mock as its provider. */
-export async function openTasks(script: Script, env: Record<string, string> = {}) {
-  const mock = await startMockProvider(script);
+export async function openTasks(script: Script, env: Record<string, string> = {}, { record = true } = {}) {
+  const mock = await startMockProvider(script, { record });
   const local = await openLocal({ env: { ...mock.env, ...env } });
   return {
     mock,

@@ -1,0 +1,110 @@
+import * as fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { choiceLetter } from "../../src/task/answers/choice-letter.ts";
+import { extractorFor, plainLabel, textQuality } from "../../src/task/answers/extractors.ts";
+import { finalAnswer } from "../../src/task/answers/final-answer.ts";
+import { lexicalSimilarities } from "../../src/task/answers/similarity.ts";
+
+describe("final_answer", () => {
+  it.each([
+    ["so \\boxed{1{,}200} in 3 days", "1200"],
+    ["\\boxed{\\frac{3}{4}}", "3/4"],
+    ["\\boxed{\\text{Paris}}", "paris"],
+    ["\\boxed{x^2+1}", "x^2+1"],
+    ["3 + 4\n#### 7", "7"],
+    ["#### Step 1\nAdd 3 and 4 to get 7.", "7"],
+    ["Answer: 5\nNo, wait.\nAnswer: 6", "6"],
+    ["**Final Answer:** **$1,234.50**", "1234.5"],
+    ["Answer:\r\n\r\n42\r\n", "42"],
+    ["The answer is 12 apples, for 3 people.", "12"],
+    ["The answer is 5 + 3 = 8.", "8"],
+    ["Answer: Janet makes $18 every day.", "18"],
+    ["Answer: First we add 2 and 2.\nThat gives 4.", "4"],
+    ["A: -$5", "-5"],
+    ["A: −0.50", "-0.5"],
+    ["A: .5", "0.5"],
+    ["A: 100", "100"],
+    ["A: 25%", "25"],
+    ["A: 1.5e-3", "1.5e-3"],
+    ["Answer: 2 million", "2 million"],
+    ["Answer: 3, 4", "3, 4"],
+    ["Answer: 3 or 4", "3 or 4"],
+    ["Answer: 10:30", "10:30"],
+    ["Answer: The Hague.", "the hague"],
+    ["Answer: H2O", "h2o"],
+    ["Answer: Apollo 11", "apollo 11"],
+    ["答案是：４２", "42"],
+    ["정답은 42입니다", "42"],
+    ["It falls from 3 to -4", "-4"],
+    ["pages 10-12", "12"],
+    ["I cannot tell.", undefined],
+    ["Answer:", undefined],
+  ])("reads %j as %j", (text, answer) => expect(finalAnswer(text)).toBe(answer));
+
+  it("passes over a closing number that only repeats the question", () => {
+    expect(finalAnswer("She earns $90 in 4 weeks.", "What does she earn in 4 weeks?")).toBe("90");
+    expect(finalAnswer("That is 16 / 4 = 4 a week.", "What does she earn in 4 weeks?")).toBe("4");
+  });
+
+  it("reads every way of writing an amount alike", () =>
+    fc.assert(
+      fc.property(fc.integer({ min: -1e9, max: 1e9 }), fc.constantFrom("So ", "Answer: ", "#### "), (cents, lead) => {
+        const written = (cents / 100).toLocaleString("en-US", { style: "currency", currency: "USD" });
+        expect(finalAnswer(`${lead}${written}.`)).toBe(String(cents / 100));
+      }),
+      { seed: 1 },
+    ));
+
+  it("reads a label as it reads a reply", () => {
+    const extractor = extractorFor("final_answer", "")!;
+    const labels = [1200, " $1,200.00\r\n", "He has 3.\n#### 1,200", "\uFEFF1200"];
+    expect(labels.map((label) => plainLabel(label, extractor))).toEqual(labels.map(() => "1200"));
+  });
+});
+
+describe("multiple_choice_letter", () => {
+  it.each([
+    ["Answer should be C", "C"],
+    ["**Answer:** (b)", "B"],
+    ["The answer is **B** because A is too small.", "B"],
+    ["The answer is A because B is too large.", "A"],
+    ["Answer: A\nOn second thoughts, the answer is option D.", "D"],
+    ["\\boxed{\\text{C}}", "C"],
+    ["[D]", "D"],
+    ["B. two", "B"],
+    ["A careful reader picks C.", "C"],
+    ["The answer is a matter of taste, but I think B.", "B"],
+    ["A: too small\nB: too large\nAnswer: C", "C"],
+    ["Answer: E", undefined],
+    ["Answer: A or B", undefined],
+    ["Both B and C could be right.", undefined],
+    ["A hard question.", undefined],
+  ])("reads %j as %j", (text, letter) => {
+    expect(choiceLetter(text, "Which?\n(A) one\n(B) two\n(C) three\n(D) four")).toBe(letter);
+  });
+});
+
+it.each(["1", "1,", "0", " ", "-", "\\boxed{", "answer: ", "\n", ".", "A ", "\\text{", "*", "답"])(
+  "reads a reply that repeats %j without end",
+  (piece) => {
+    const text = `${piece.repeat(300_000 / piece.length)}x\nAnswer: B`;
+    expect([finalAnswer(text), choiceLetter(text, "")]).toEqual(["B", "B"]);
+    expect(finalAnswer(`${text.slice(0, -10)} 7`)).toBeDefined();
+  },
+);
+
+it.each([
+  ["巴黎是法国的首都", "法国的首都是巴黎", "今天天气很好"],
+  ["서울은 한국의 수도입니다", "한국의 수도는 서울입니다", "오늘 날씨가 좋네요"],
+])("scores %s near its rewording, and far from another sentence", (...texts) => {
+  const [, near, far] = lexicalSimilarities(texts)[0]!;
+  expect(near).toBeGreaterThanOrEqual(0.7);
+  expect(far).toBe(0);
+});
+
+it.each([
+  ["So the total is 41.", "41", 1],
+  ["So 41 and 1 make 42.", "41", 0],
+  ["It is in New York, I believe.", "new york", 1],
+  ["York", "new york", 2 / 3],
+])("rates %j against the label %j", (text, label, quality) => expect(textQuality(text, label)).toBe(quality));
