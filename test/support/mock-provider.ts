@@ -56,8 +56,8 @@ function completion({ body, prompt }: ProviderRequest, { text = "", toolCalls, f
 const textOf = (content: any): string =>
   Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
 
-/** A model provider over HTTP, on loopback. Assign to `script` to change its answers. */
-export async function startMockProvider(script: Script, { record = true } = {}) {
+/** A model provider over HTTP, by default on loopback. Assign to `script` to change its answers. */
+export async function startMockProvider(script: Script, { record = true, host = "127.0.0.1" } = {}) {
   const server = createServer((incoming, outgoing) => {
     const hungUp = new AbortController();
     outgoing.on("close", () => outgoing.writableEnded || hungUp.abort());
@@ -73,9 +73,9 @@ export async function startMockProvider(script: Script, { record = true } = {}) 
       outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.text());
     }
     answer().catch((error) => outgoing.writeHead(400).end(`The mock's script failed: ${error}`));
-  }).listen(0, "127.0.0.1");
+  }).listen(0, host);
   await once(server, "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const url = `http://${host}:${(server.address() as AddressInfo).port}/v1`;
   const key = "sk-mock-7f3a9c1e5b2d4860";
   const provider = {
     url,

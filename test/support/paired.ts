@@ -15,7 +15,7 @@ export function seeded(seed: number) {
   };
 }
 
-export function shuffled<T>(values: readonly T[], random: () => number) {
+export function shuffled<T>(values: readonly T[], random: () => number): T[] {
   return values
     .map((value) => ({ value, at: random() }))
     .toSorted((a, b) => a.at - b.at)
