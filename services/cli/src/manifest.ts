@@ -25,7 +25,8 @@ const Manifest = z.strictObject(
 );
 
 async function parseYaml(text: string, file: string): Promise<unknown> {
-  const { parseAllDocuments } = await import("yaml");
+  // The package is CommonJS, so in the bundle a dynamic import of it has only a default.
+  const { parseAllDocuments } = (await import("yaml")).default;
   let values: unknown[];
   try {
     values = parseAllDocuments(text).map((document) => {
