@@ -6,6 +6,7 @@ import { openSqlite } from "@runassay/mesh/db/sqlite";
 import type { Definition, Service } from "@runassay/mesh/rpc/contract";
 import { connect } from "@runassay/mesh/rpc/client";
 import { offer, serveRpc } from "@runassay/mesh/rpc/server";
+import { getLoadablePath } from "sqlite-vec";
 import { meshAuthority } from "./certificates.ts";
 import { tempFolder } from "./folders.ts";
 import { startNats, startPostgres } from "./servers.ts";
@@ -29,7 +30,7 @@ async function local(): Promise<Column> {
   return {
     async newRecord() {
       const path = join(folder.path, `${records++}.db`);
-      return () => openSqlite(path);
+      return () => openSqlite(path, getLoadablePath());
     },
     openBus: async () => ({ ...bus, [Symbol.asyncDispose]: async () => undefined }),
     reach: async (_definition, service) => service,

@@ -44,10 +44,11 @@ async function shapeOf(sample: string): Promise<{ delimiter: string; width: numb
   const shapes = [",", ";", "\t", "|"].flatMap((delimiter) => {
     const rows = parse(sample, { ...lenient, delimiter, to: 50, skip_records_with_error: true });
     const byWidth = Map.groupBy(rows, (cells) => cells.length);
-    return [...byWidth].map(([width, { length }]) => ({
+    return [...byWidth].map(([cells, alike]) => ({
       delimiter,
-      width,
-      votes: width > 1 && length >= rows.length / 3 ? length : 0,
+      // Some programs end every row but the header with a separator.
+      width: alike.some((row) => row.at(-1)) ? cells : cells - 1,
+      votes: cells > 1 && alike.length >= rows.length / 3 ? alike.length : 0,
     }));
   });
   const [best] = shapes.toSorted((a, b) => b.votes - a.votes || b.width - a.width);
@@ -70,7 +71,7 @@ export async function* csvRows(text: AsyncGenerator<string>): AsyncGenerator<Row
     if (cells[0]?.match(/^sep=/i) && !header) continue;
     if (!header) {
       // A title above the header fills one cell, or at least fewer than the rows do.
-      if (width === 1 || (cells.filter(Boolean).length > 1 && cells.length >= width - 1)) header = cells;
+      if (width === 1 || (cells.filter(Boolean).length > 1 && cells.length >= width)) header = cells;
       continue;
     }
     const columns = header;
