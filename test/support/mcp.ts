@@ -21,3 +21,33 @@ export function httpTransport(url: string, key: string, headers: Record<string, 
     requestInit: { headers: { authorization: `Bearer ${key}`, ...headers } },
   });
 }
+
+/** One request in the 2026 revision, with no client in between. */
+export function postMcp(
+  url: string,
+  key: string,
+  method: string,
+  params: Record<string, any> = {},
+  { capabilities = {}, signal }: { capabilities?: object; signal?: AbortSignal } = {},
+) {
+  const name = params.name ?? params.uri ?? params.taskId;
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": { name: "test", version: "0" },
+    "io.modelcontextprotocol/clientCapabilities": capabilities,
+    ...params._meta,
+  };
+  return fetch(url, {
+    method: "POST",
+    signal,
+    headers: {
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+      "mcp-protocol-version": "2026-07-28",
+      "mcp-method": method,
+      ...(name && { "mcp-name": name }),
+      ...(key && { authorization: `Bearer ${key}` }),
+    },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta } }),
+  });
+}

@@ -20,8 +20,12 @@ const internalError = -32_603;
 /** Says in words why a request got no further. The protocol's own refusals go on to the client, which may act on them. */
 async function plainFetch(url: string | URL, init?: RequestInit): Promise<Response> {
   const { origin } = new URL(url);
+  // Picking up a broken stream submits nothing.
+  const headers = [...new Headers(init?.headers)].filter(
+    ([name]) => init?.method === "POST" || !name.startsWith("x-provider"),
+  );
   // A redirect would take a provider's key along.
-  const response = await fetch(url, { ...init, redirect: "manual" }).catch((cause: unknown) => {
+  const response = await fetch(url, { ...init, headers, redirect: "manual" }).catch((cause: unknown) => {
     throw unreachable(origin, cause);
   });
   if (response.ok || (await response.clone().text()).includes('"jsonrpc"')) return response;
@@ -57,6 +61,8 @@ export async function bridge(client: Transport, locate: Locate): Promise<void> {
     const options = { protocolVersion, requestInit: { headers }, fetch: plainFetch };
     const server = Object.assign(new StreamableHTTPClientTransport(url, options), { onmessage: toClient });
     const broken = "The connection to runassay broke. A submitted run goes on: find it with list_runs, then get_run.";
+    // Started, it picks up a broken stream where the revision allows.
+    await server.start();
     await server.send(request, {
       requestSignal,
       onRequestStreamEnd: () => fail(request, new RunassayError("UNAVAILABLE", broken)),

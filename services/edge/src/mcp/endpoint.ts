@@ -1,21 +1,23 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import type { Scope } from "@runassay/core";
+import { Run } from "@runassay/core";
 import * as z from "zod";
 import { admit, requireScope } from "../door/admit.ts";
 import type { Edge, Http } from "../edge.ts";
 import { jsonBodyBytes, limitBody } from "../rest/body.ts";
+import { markerFor, resumableRevision, resumedCall } from "./resume.ts";
 import { serverFor, type Visit } from "./server.ts";
-import { scopeOfTool, type Tool } from "./tool.ts";
+import { scopeOfTool } from "./tool.ts";
 import { toolsOf } from "./toolsets.ts";
 
-const Message = z.object({ method: z.string(), params: z.object({ name: z.unknown().optional() }).optional() });
+/** What the door reads of a message. The SDK checks the whole of it. */
+const Outline = z.object({
+  id: z.unknown().optional(),
+  method: z.string(),
+  params: z.object({ name: z.unknown().optional(), arguments: z.unknown().optional() }).optional(),
+});
+const Waiting = z.object({ waitSeconds: z.number().positive() });
 
-function scopeOfMessage(message: unknown, tools: Tool[]): Scope {
-  const { method, params } = Message.safeParse(message).data ?? {};
-  if (method === "tasks/cancel") return "write";
-  const tool = method === "tools/call" && tools.find(({ name }) => name === params?.name);
-  return tool ? scopeOfTool(tool) : "read";
-}
+const notJson = { jsonrpc: "2.0", id: null, error: { code: -32_700, message: "The body is not JSON." } };
 
 /** Answers both protocol revisions without sessions, so that any replica can take any call. */
 export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
@@ -26,22 +28,43 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
     return serverFor(visit);
   });
 
+  async function serve(request: Request, parsedBody: unknown, visit: Visit): Promise<Response> {
+    const { caller, tools } = visit;
+    const resumable = request.headers.get("mcp-protocol-version") === resumableRevision && !Array.isArray(parsedBody);
+    // The 2025 revisions allow batches.
+    for (const message of [parsedBody].flat()) {
+      const { id, method, params } = Outline.safeParse(message).data ?? {};
+      const tool = method === "tools/call" ? tools.find(({ name }) => name === params?.name) : undefined;
+      // A 403 is what makes an OAuth client ask its user for more.
+      requireScope(caller, tool ? scopeOfTool(tool) : method === "tasks/cancel" ? "write" : "read");
+      const waits =
+        resumable && tool?.output === Run && (!tool.readOnly || Waiting.safeParse(params?.arguments).success);
+      if (waits) visit.marker = markerFor(id);
+    }
+    const authInfo = { token: "", clientId: caller.tenant, scopes: caller.scopes };
+    visits.set(authInfo, visit);
+    const response = await handler.fetch(request, { authInfo, parsedBody });
+    return visit.marker?.carry(response) ?? response;
+  }
+
   return async (http) => {
     const caller = await admit(edge, http, { cookies: false });
     const tools = toolsOf(http.req.query("toolsets"), edge.settings.disabledKinds);
-    requireScope(caller, tools.some(({ scope }) => scope === "full") ? "full" : "read");
-    let parsedBody: unknown;
-    if (http.req.method === "POST") {
+    if (tools.some(({ scope }) => scope === "full")) requireScope(caller, "full");
+    const { method, raw } = http.req;
+    if (method === "POST") {
       await limitBody(http, jsonBodyBytes);
-      parsedBody = await http.req.raw.json().catch(() => undefined);
-      if (parsedBody === undefined) {
-        return http.json({ jsonrpc: "2.0", id: null, error: { code: -32_700, message: "The body is not JSON." } }, 400);
-      }
+      const body: unknown = await raw.json().catch(() => undefined);
+      return body === undefined ? http.json(notJson, 400) : serve(raw, body, { edge, caller, tools });
     }
-    // A 403 is what makes an OAuth client ask its user for more. The 2025 revision allows batches.
-    for (const message of [parsedBody].flat()) requireScope(caller, scopeOfMessage(message, tools));
-    const authInfo = { token: "", clientId: caller.tenant, scopes: caller.scopes };
-    visits.set(authInfo, { edge, caller, tools });
-    return handler.fetch(http.req.raw, { authInfo, parsedBody });
+    const lastEventId = method === "GET" && http.req.header("last-event-id");
+    if (!lastEventId) return serve(raw, undefined, { edge, caller, tools });
+    const headers = {
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+      "mcp-protocol-version": resumableRevision,
+    };
+    const request = new Request(raw.url, { method: "POST", headers, signal: raw.signal });
+    return serve(request, resumedCall(lastEventId), { edge, caller, tools: toolsOf("runs") });
   };
 }

@@ -20,7 +20,6 @@ function schemaOf(schema: z.ZodType, io: "input" | "output"): object {
       }
       const description = z.globalRegistry.get(zodSchema)?.description;
       if (io === "input" && description) jsonSchema.description = description;
-      if (io === "output") delete jsonSchema.required;
     },
   });
   return json;

@@ -16,6 +16,7 @@ import { listingOf } from "./listing.ts";
 import { getPrompt, promptList } from "./prompts.ts";
 import { listResources, readResource } from "./resources.ts";
 import { failureOf, resultOf, runResult } from "./results.ts";
+import type { Marker } from "./resume.ts";
 import { tasksOf } from "./tasks.ts";
 import { scopeOfTool, toolWaitSeconds, type Tool, type ToolCall } from "./tool.ts";
 
@@ -25,6 +26,7 @@ export interface Visit {
   caller: Caller;
   /** Those of the sets that the address names. */
   tools: Tool[];
+  marker?: Marker;
 }
 
 const instructions =
@@ -34,7 +36,7 @@ const instructions =
 /** A client that can follow a task needs the connection held only for a run that is quick. */
 const taskWaitSeconds = 2;
 
-function toolCall({ edge, caller }: Visit, api: Api, context: ServerContext): ToolCall {
+function toolCall({ edge, caller, marker }: Visit, api: Api, context: ServerContext): ToolCall {
   const { http, mcpReq } = context;
   const progressToken = mcpReq._meta?.progressToken;
   return {
@@ -45,6 +47,7 @@ function toolCall({ edge, caller }: Visit, api: Api, context: ServerContext): To
     headers: http?.req?.headers ?? new Headers(),
     signal: mcpReq.signal,
     waitSeconds: declaresTasksExtension(context) ? taskWaitSeconds : toolWaitSeconds,
+    mark: marker?.mark,
     progress:
       progressToken === undefined
         ? undefined

@@ -14,6 +14,8 @@ export interface ToolCall {
   signal: AbortSignal;
   /** How long a submission may be waited for. */
   waitSeconds: number;
+  /** Present if the client could pick up a broken stream. */
+  mark: ((runId: string, waitSeconds: number) => void) | undefined;
   /** Present if the client asked for progress. */
   progress: ((sequence: number, message: string) => Promise<void>) | undefined;
 }
@@ -50,7 +52,12 @@ export function scopeOfTool({ scope, readOnly }: Tool): Scope {
 export const toolWaitSeconds = 50;
 
 /** Gives the run when it has finished, or as it stands after the wait. It goes on if the caller leaves. */
-export async function awaitRun({ api, progress, signal }: ToolCall, runId: string, waitSeconds: number): Promise<Run> {
+export async function awaitRun(
+  { api, mark, progress, signal }: ToolCall,
+  runId: string,
+  waitSeconds: number,
+): Promise<Run> {
+  mark?.(runId, waitSeconds);
   if (!progress) return api.getRun(runId, { waitSeconds, signal });
   for await (const event of followEvents(api, runId, { waitSeconds, signal })) {
     // With the id in hand, a caller whose stream dies can ask for the result.

@@ -35,13 +35,15 @@ async function streamEvents({ api, http, param, signal }: RouteCall<unknown>, af
   await api.getRun(param("id"));
   http.header("X-Accel-Buffering", "no");
   return streamSSE(http, async (stream) => {
-    using _heartbeat = setInterval(() => void stream.write(":\n\n"), heartbeatMs);
+    const heartbeat = setInterval(() => void stream.write(":\n\n"), heartbeatMs);
     try {
       for await (const event of followEvents(api, param("id"), { after, signal })) {
         await stream.writeSSE({ id: String(event.sequence), data: JSON.stringify(event) });
       }
     } catch {
       // The stream just ends, and the client resumes it from its last id.
+    } finally {
+      clearInterval(heartbeat);
     }
   });
 }
