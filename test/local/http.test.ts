@@ -3,7 +3,6 @@ import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { checkReceipt, limits } from "@runassay/core";
-import { routes } from "@runassay/edge/rest/routes";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { bin, cliEnv, createKey, runassay, startServer } from "../support/cli.ts";
 import { tempFolder } from "../support/folders.ts";
@@ -32,30 +31,6 @@ beforeAll(async () => {
 });
 
 describe("REST", () => {
-  const guarded = routes.filter((route) => !route.public);
-  const filled = (path: string) => path.replace("{id}", runId).replace("{name}", "patch.diff");
-
-  it.each([...guarded, { method: "post", path: "/mcp" }])(
-    "refuses $method $path without a known key",
-    async ({ method, path }) => {
-      for (const as of ["", "rak_unknown"]) {
-        const response = await send(filled(path), { method, as });
-        expect([response.status, response.headers.get("www-authenticate")]).toEqual([
-          401,
-          expect.stringMatching(/^Bearer/),
-        ]);
-      }
-    },
-  );
-
-  it.each(guarded.filter(({ path }) => path.startsWith("/v1/runs/{id}")))(
-    "hides $path from another tenant",
-    async ({ method, path }) => {
-      expect((await send(filled(path), { method })).status).toBe(200);
-      expect((await send(filled(path), { method, as: strangerKey })).status).toBe(404);
-    },
-  );
-
   it("verifies an uploaded archive, once for an idempotency key", async () => {
     const { digest } = await json("/v1/sources", { method: "POST", body: archive });
     const request = {

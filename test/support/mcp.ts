@@ -28,7 +28,7 @@ export function postMcp(
   key: string,
   method: string,
   params: Record<string, any> = {},
-  { capabilities = {}, signal }: { capabilities?: object; signal?: AbortSignal } = {},
+  { capabilities = {}, headers = {}, signal }: { capabilities?: object; headers?: object; signal?: AbortSignal } = {},
 ) {
   const name = params.name ?? params.uri ?? params.taskId;
   const _meta = {
@@ -45,6 +45,7 @@ export function postMcp(
       "content-type": "application/json",
       "mcp-protocol-version": "2026-07-28",
       "mcp-method": method,
+      ...headers,
       ...(name && { "mcp-name": name }),
       ...(key && { authorization: `Bearer ${key}` }),
     },

@@ -10,11 +10,15 @@ import { afterAll, describe, expect, it } from "vitest";
 import { openEdge } from "../../support/edge.ts";
 import { openLocal } from "../../support/local.ts";
 import { postMcp } from "../../support/mcp.ts";
+import { startMockProvider } from "../../support/mock-provider.ts";
 import { shopSpec } from "../../support/shop.ts";
 
 const resources = new AsyncDisposableStack();
 afterAll(() => resources.disposeAsync());
-const edge = resources.use(await openEdge(resources.use(await openLocal())));
+const provider = resources.use(
+  await startMockProvider(() => ({ toolCalls: [{ name: "search_knowledge", input: { query: "plan" } }] })),
+);
+const edge = resources.use(await openEdge(resources.use(await openLocal({ env: provider.env }))));
 
 const everything = { scopes: Scope.options };
 const [ada, eve] = [await edge.member("acme", "admin"), await edge.member("other", "admin")];
@@ -30,10 +34,20 @@ const allBut = (scope: Scope) =>
   );
 const { id: runId } = await owner.submit(shopSpec(), { waitSeconds: 100 });
 
+let collections = 0;
+
 /** How to make one of the owner's things, by the path that names it. */
 const things: Record<string, () => Promise<string>> = {
   "runs/{id}": async () => runId,
   "artifacts/{name}": async () => "patch.diff",
+  async "collections/{name}"() {
+    // A collection's name is each tenant's own to take, so every case gets a new one.
+    const name = `acme-${collections++}`;
+    await owner.knowledge.change(name, { documents: [{ id: "plan", text: "The plan is secret." }] });
+    return name;
+  },
+  "documents/{documentId}": async () => "plan",
+  "files/{file}": async () => "plan.txt",
   "keys/{id}": async () => (await owner.createKey()).id,
   "invitations/{id}": async () => (await owner.createInvitation()).id,
   "members/{id}": async () => (await edge.member("acme")).id,
@@ -52,8 +66,16 @@ async function filled(path: string) {
   return path;
 }
 
-const send = (method: string, path: string, key: string) =>
-  fetch(edge.url + path, { method, headers: key ? { authorization: `Bearer ${key}` } : {} });
+const send = (method: string, path: string, key: string, body?: string) =>
+  fetch(edge.url + path, { method, body, headers: key ? { authorization: `Bearer ${key}` } : {} });
+
+const bodies: Record<string, string> = { search: '{"query":"plan"}' };
+
+/** These make what they name, if it is absent. For a stranger, that is a collection of their own. */
+const making: Record<string, string> = {
+  changeDocuments: '{"documents":[{"id":"plan","text":"Mine."}]}',
+  uploadFile: "Mine.",
+};
 
 async function expectRefusals(ask: (key: string) => Promise<Response>, scope: Scope) {
   const answers = [];
@@ -88,12 +110,23 @@ describe("a route", () => {
     await expectRefusals((key) => send(route.method, route.path.replace(/{\w+}/g, "x"), key), scopeOf(route));
   });
 
-  it.each(guarded.filter(({ path }) => path.includes("{")))(
+  it.each(guarded.filter(({ path, operationId }) => path.includes("{") && !making[operationId]))(
     "$method $path answers another tenant's id as not found",
-    async ({ method, path }) => {
+    async ({ method, path, operationId }) => {
       const target = await filled(path);
-      expect((await send(method, target, strangerKey)).status).toBe(404);
-      expect((await send(method, target, ownKey)).status).toBe(200);
+      expect((await send(method, target, strangerKey, bodies[operationId])).status).toBe(404);
+      expect((await send(method, target, ownKey, bodies[operationId])).status).toBe(200);
+    },
+  );
+
+  it.each(guarded.filter(({ operationId }) => making[operationId]))(
+    "$method $path leaves another tenant's collection of that name as it is",
+    async ({ method, path, operationId }) => {
+      const target = await filled(path);
+      const name = target.split("/")[3]!;
+      const before = await owner.knowledge.listDocuments(name, {});
+      expect((await send(method, target, await edge.key("third"), making[operationId])).status).toBe(200);
+      expect(await owner.knowledge.listDocuments(name, {})).toEqual(before);
     },
   );
 
@@ -110,7 +143,13 @@ describe("a route", () => {
 describe("a tool", () => {
   function call(name: string, key: string, args = {}) {
     const set = Object.entries(toolNamesBySet([])).find(([, names]) => names.includes(name))![0];
-    return postMcp(`${edge.url}/mcp?toolsets=${set}`, key, "tools/call", { name, arguments: args });
+    return postMcp(
+      `${edge.url}/mcp?toolsets=${set}`,
+      key,
+      "tools/call",
+      { name, arguments: args },
+      { headers: provider.headers },
+    );
   }
 
   it.each(allTools)("$name refuses a missing, revoked or under-scoped key", async (tool) => {
@@ -125,6 +164,19 @@ describe("a tool", () => {
       const text = async (key: string) => ((await (await call(name, key, args)).json()) as any).result.content[0].text;
       expect(await text(strangerKey)).toMatch(/^NOT_FOUND: There is no run/);
       expect(await text(ownKey)).not.toMatch(/There is no run/);
+    },
+  );
+
+  it.each(allTools.filter(({ input }) => "collection" in input.shape))(
+    "$name answers another tenant's collection as not found",
+    async ({ name, input }) => {
+      const words = Object.keys(input.shape).filter((field) => field === "query" || field === "question");
+      const args = {
+        collection: await things["collections/{name}"]!(),
+        ...Object.fromEntries(words.map((field) => [field, "plan"])),
+      };
+      const { result } = (await (await call(name, strangerKey, args)).json()) as any;
+      expect(result.content[0].text).toMatch(/NOT_FOUND/);
     },
   );
 

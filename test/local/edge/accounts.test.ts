@@ -52,9 +52,9 @@ describe.each(columns)("on $name", ({ open }) => {
     await expect(signUp("eve@example.com", invitation)).rejects.toThrow(/another email/);
     expect(await signUp(" Bob@Example.com", invitation)).toMatchObject({ tenant: "acme", user: { role: "member" } });
 
-    const open = (await edge.invitation("acme")).invitation;
-    await expect(signUp("bob@example.com", open)).rejects.toThrow(/CONFLICT/);
-    const racing = await Promise.allSettled([signUp("c@example.com", open), signUp("d@example.com", open)]);
+    const anyones = (await edge.invitation("acme")).invitation;
+    await expect(signUp("bob@example.com", anyones)).rejects.toThrow(/CONFLICT/);
+    const racing = await Promise.allSettled([signUp("c@example.com", anyones), signUp("d@example.com", anyones)]);
     expect(racing.map(({ status }) => status).toSorted()).toEqual(["fulfilled", "rejected"]);
   });
 

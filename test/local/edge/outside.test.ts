@@ -1,4 +1,5 @@
 // Other people's clients and checkers, against the built server.
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, expect, it } from "vitest";
@@ -64,4 +65,37 @@ it("mcp-remote signs in by OAuth, as the user whom the printed link signs in onc
   await browser.submit(await browser.open(address.exec(said)![0]), { step: "allow" });
   await using mcp = await connecting;
   expect(await mcp.call("usage")).toMatchObject({ tenant: "default" });
+});
+
+const inBoth = ["tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"];
+
+/** The other scenarios call fixtures of the suite's own sample server, or capabilities that are not declared here. */
+it.each([
+  { revision: "2025-11-25", scenarios: [...inBoth, "server-initialize", "ping"] },
+  {
+    revision: "2026-07-28",
+    scenarios: [
+      ...inBoth,
+      "server-stateless",
+      "server-sse-multiple-streams",
+      "sep-2164-resource-not-found",
+      "caching",
+      "http-header-validation",
+      "input-required-result-unsupported-methods",
+    ],
+  },
+])("passes the conformance scenarios of $revision that apply", async ({ revision, scenarios }) => {
+  using folder = tempFolder();
+  // The suite can't send a key.
+  await using proxy = await startProxy([url], { authorization: `Bearer ${key}` });
+  const args = ["server", "--url", `${proxy.url}/mcp`, "--suite", "all", "--spec-version", revision, "-o", folder.path];
+  await start(installed("conformance"), args, { cwd: folder.path }).ended;
+  for (const scenario of scenarios) {
+    const [path] = globSync(join(folder.path, `server-${scenario}-2*/checks.json`));
+    const checks: any[] = JSON.parse(readFileSync(path!, "utf8"));
+    const failed = checks.filter(
+      ({ status, errorMessage }) => status === "FAILURE" && !errorMessage?.startsWith("Not testable"),
+    );
+    expect([failed, checks.some(({ status }) => status === "SUCCESS")], scenario).toEqual([[], true]);
+  }
 });
