@@ -57,6 +57,20 @@ describe("REST", () => {
     ]);
   });
 
+  it("serves no artifact as something that a browser would show", async () => {
+    const { artifacts } = await json(`/v1/runs/${runId}/artifacts`);
+    expect(artifacts.length).toBeGreaterThan(1);
+    for (const { name } of artifacts) {
+      const { headers } = await send(`/v1/runs/${runId}/artifacts/${name}`, { headers: { accept: "text/html" } });
+      expect(Object.fromEntries(headers)).toMatchObject({
+        "content-type": "application/octet-stream",
+        "content-disposition": "attachment",
+        "content-security-policy": expect.stringMatching(/^sandbox/),
+        "x-content-type-options": "nosniff",
+      });
+    }
+  });
+
   it("streams events to the run's end, and resumes after the last one seen", async () => {
     const { id } = await json("/v1/runs", post(shopSpec()));
     const stream = async (headers = {}) => {

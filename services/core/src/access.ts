@@ -72,7 +72,7 @@ export const KeyRequest = z.strictObject({
     .trim()
     .min(1)
     .max(100)
-    .regex(/^[^\0-\x1f\x7f]*$/, "must be one line of text") // oxlint-disable-line no-control-regex
+    .regex(/^[^\x00-\x1f\x7f]*$/, "must be one line of text") // oxlint-disable-line no-control-regex
     .default("unnamed"),
   scopes: z.array(Scope).min(1).max(Scope.options.length).default(["read", "write"]),
   expiresInDays: z.int().min(1).max(3650).optional(),

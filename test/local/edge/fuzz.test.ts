@@ -1,5 +1,9 @@
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { Scope } from "@runassay/core";
+import { tenantApi } from "@runassay/edge";
+import { KnowledgeDefinition } from "@runassay/mesh/generated/runassay/v1/knowledge";
+import { openVectorStore } from "@runassay/vectorstore";
 import { expect, it } from "vitest";
 import { columns } from "../../support/columns.ts";
 import { openEdge } from "../../support/edge.ts";
@@ -16,11 +20,25 @@ it(
   async () => {
     await using column = await columns[1]!.open();
     await using services = await openServices(column);
-    await using edge = await openEdge(services);
+    const { database } = services;
+    await using store = await openVectorStore({ database, grantKey: randomBytes(32), env: {}, announce() {} });
+    const backend = {
+      ...services.backend,
+      knowledge: await column.reach(KnowledgeDefinition, store.knowledge, "edge"),
+    };
+    await using edge = await openEdge({ backend, database });
+    await tenantApi(backend, "acme").knowledge.change("manuals", { documents: [{ id: "pump", text: "It is blue." }] });
     const { id } = await services.api.submit(spec());
     await services.api.cancelRun(id);
-    // A run is never waited for, and a run's id is a real one, so that a request gets past NOT_FOUND.
-    const config = `[parameters]\n"query.wait" = 0\n[[operations]]\ninclude-path-regex = "^/v1/runs/"\nparameters = { id = "${id}" }\n`;
+    // Nothing is waited for, and the run and the collection are real ones, so that a request gets past NOT_FOUND.
+    const config = `[parameters]
+      "query.wait" = 0
+      [[operations]]
+      include-path-regex = "^/v1/runs/"
+      parameters = { "path.id" = "${id}" }
+      [[operations]]
+      include-path-regex = "^/v1/collections/.*/"
+      parameters = { "path.name" = "manuals" }`;
     using folder = tempFolder({ "schemathesis.toml": config });
     const args = [
       ["run", `${edge.url}/openapi.json`, "--seed", "1", "--max-examples", examples, "--no-color"],
@@ -33,7 +51,7 @@ it(
     const { status, stdout } = await start(join(repository, ".tools/callers/bin/schemathesis"), args, {
       cwd: folder.path,
     }).ended;
-    console.log(stdout);
+    if (process.env.FUZZ_EXAMPLES) console.log(stdout);
     expect(status, stdout).toBe(0);
     expect(Number(/(\d+) generated/.exec(stdout)![1])).toBeGreaterThan(100);
   },

@@ -66,7 +66,7 @@ export const evidenceRoutes = [
         "content-type": "application/octet-stream",
         "content-disposition": "attachment",
         "content-length": String(length),
-        "x-content-type-options": "nosniff",
+        "content-security-policy": "sandbox; default-src 'none'",
       };
       return new Response(await started(api.readArtifact(param("id"), name, query)), { headers });
     },

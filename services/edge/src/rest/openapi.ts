@@ -9,7 +9,9 @@ const Problem = z
   .meta({ id: "Error" });
 
 function contentOf(body: z.ZodType | string): Record<string, { schema: z.ZodType }> {
-  if (typeof body === "string") return { [body]: { schema: z.string().meta({ format: "binary" }) } };
+  const bytes = { schema: z.string().meta({ format: "binary" }) };
+  // Bytes are taken whatever they are called, and not every generated client can send our type.
+  if (typeof body === "string") return { [body]: bytes, "application/octet-stream": bytes };
   return { "application/json": { schema: body } };
 }
 
