@@ -1,5 +1,6 @@
 // Replays GSM8K's recorded solutions through a mock provider: the extractor, then learned votes against plain ones.
-// `--data DIR` holds gsm8k/test_solutions.jsonl and routellm/gsm8k_responses.jsonl.
+// The engine runs by itself, without storing or signing runs. `--data DIR` holds gsm8k/test_solutions.jsonl and routellm/gsm8k_responses.jsonl.
+// `--options` replays the first shuffle twice more, with minConfidence and with economy.
 import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -18,12 +19,13 @@ import {
   shuffled,
   type Pair,
 } from "../support/paired.ts";
-import { members, openTasks } from "../support/tasks.ts";
+import { members, openTaskEngine } from "../support/tasks.ts";
 
 const options = {
   data: { type: "string" },
   shuffles: { type: "string", default: "5" },
   seed: { type: "string" },
+  options: { type: "boolean" },
 } as const;
 const { data, ...given } = parseArgs({ options }).values;
 if (!data) {
@@ -75,7 +77,7 @@ for (let batch = 0; batch < settings.shuffles; batch++) {
   const behind = shuffled(recorded, random);
   const script = ({ model, body }: any) =>
     byQuestion.get(body.messages.at(-1).content).solutions[behind[Number(model.slice(1))]!].text;
-  await using tasks = await openTasks(script, {}, { record: false });
+  await using engine = await openTaskEngine(script);
   const rows = shuffled(questions, random).map((row) => ({
     ...row,
     ensemble: shuffled(members("m0", "m1", "m2", "m3"), random),
@@ -83,7 +85,7 @@ for (let batch = 0; batch < settings.shuffles; batch++) {
   const runAll = (some: any[], more: (row: any) => object = () => ({})) =>
     inBatches(some, 16, async (row) => {
       const spec = { prompt: row.question, ensemble: row.ensemble, ...more(row) };
-      const { result } = await tasks.run({ ...spec, outputExtractor: "final_answer", synthesisMode: "robust_lite" });
+      const result = await engine.run({ ...spec, outputExtractor: "final_answer", synthesisMode: "robust_lite" });
       return { row, ...result, confidence: result.confidence ?? 0, right: result.answer === row.answer };
     });
   await runAll(rows.slice(0, settings.labelled), ({ answer }) => ({ goldLabel: answer }));
@@ -104,7 +106,7 @@ for (let batch = 0; batch < settings.shuffles; batch++) {
   console.log(
     `Shuffle ${batch + 1}: ${accuracy(answers)} right, calibration error ${errors.at(-1)!.toFixed(3)}; at confidence ${settings.minConfidence}, ${coverage(sure)}`,
   );
-  if (batch > 0) continue;
+  if (batch > 0 || !given.options) continue;
 
   const careful = await runAll(rest, () => ({ minConfidence: settings.minConfidence }));
   console.log(`  run with minConfidence: ${coverage(careful.filter(({ abstained }) => !abstained))}`);

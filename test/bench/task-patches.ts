@@ -1,5 +1,6 @@
 // HumanEvalPack's JavaScript problems, with two members that write the buggy solution and one the right one:
 // a vote against the verify gate. `--data DIR` holds humanevalpack/javascript.jsonl.
+// It takes every fifth problem, or those whose id matches `--only PATTERN`; `--only .` takes all.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { diffOf } from "../support/diff.ts";
@@ -7,7 +8,7 @@ import { projects } from "../support/humanevalpack.ts";
 import { compare, comparisonText, inBatches, manifestOf, readJsonLines, seeded, shuffled } from "../support/paired.ts";
 import { members, openTasks } from "../support/tasks.ts";
 
-const { data, only = "" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
+const { data, only = "[05]$" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
 if (!data) {
   console.log("Not run: it needs --data DIR.");
   process.exit(0);

@@ -1,16 +1,8 @@
 import type { Budget, Credentials } from "@runassay/core";
 import { startMockProvider, type Script } from "../../../../test/support/mock-provider.ts";
-import type { StateStore } from "../../src/job.ts";
+import { memoryStore } from "../../../../test/support/tasks.ts";
 import type { Member } from "../../src/models/chat.ts";
 import { Models } from "../../src/models/models.ts";
-
-export function memoryStore(): StateStore {
-  const values = new Map<string, string>();
-  return {
-    get: async (key) => ({ value: JSON.parse(values.get(key) ?? "null") ?? undefined, version: 0 }),
-    put: async (key, value) => Boolean(values.set(key, JSON.stringify(value))),
-  };
-}
 
 export interface Setup {
   budget?: Budget;
