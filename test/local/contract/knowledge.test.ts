@@ -207,7 +207,7 @@ describe.each(columns)("the vector store on $name", ({ open }) => {
       });
     }
     for (const query of ["pallets 9999", "unheard"]) {
-      expect(found(await site.store.search("c", { query, limit: 10, filter: { shelf: 7 } }))).toEqual(
+      expect(found(await site.store.search("c", { query, limit: 10, filter: { Shelf: 7 } }))).toEqual(
         Array(10).fill(expect.stringMatching(/[-0]7$/)),
       );
     }

@@ -17,7 +17,7 @@ export const postingBytes = 4;
 
 /** Terms are letters and digits, so this is no term's key. */
 export function metadataKey(field: string, value: string | number | boolean): string {
-  return JSON.stringify([field, String(value)]);
+  return JSON.stringify([field.toLowerCase(), String(value)]);
 }
 
 export function blockOf(number: number): number {
