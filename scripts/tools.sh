@@ -109,6 +109,12 @@ get_postgres() {
     local pattern='/usr/lib/postgresql/*/bin/initdb' initdb
     compgen -G "$pattern" >/dev/null || has initdb || from_system postgresql || return
     initdb=$({ compgen -G "$pattern" || command -v initdb; } | sort -V | tail -n 1)
+    local major
+    major=$("$initdb" --version | grep -oE '[0-9]+' | head -n 1)
+    compgen -G "/usr/share/postgresql/$major/extension/vector.control" >/dev/null ||
+      compgen -G '/usr/share/pgsql/extension/vector.control' >/dev/null ||
+      from_system "$(has apt-get && echo "postgresql-$major-pgvector" || echo pgvector)" ||
+      echo "Postgres lacks pgvector, so the vector store's tests on it will fail." >&2
     link "$initdb" "${initdb%/*}/postgres"
   fi
 }
