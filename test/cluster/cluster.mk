@@ -12,7 +12,7 @@ WITHOUT_MODEL = $(if $(filter runassay-vectorstore,$(IMAGES)),,--set services.ve
 IN_CLUSTER = test/cluster/test-cluster exec
 AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER)
 
-.PHONY: cluster-up test-cluster bench-cluster cluster-down
+.PHONY: test-cluster-cases cluster-up test-cluster bench-cluster cluster-down
 
 cluster-up: build
 	test/cluster/test-cluster up
@@ -31,6 +31,10 @@ cluster-up: build
 test-cluster: cluster-up
 	@scripts/tools.sh chromium openssl minio prometheus
 	$(AT_RELEASE) vitest run --project cluster $(TESTS)
+
+# Every labelled patch, in a pod each. test-cluster takes every fifth.
+test-cluster-cases:
+	RUNASSAY_TEST_ALL_CASES=1 $(MAKE) test-cluster TESTS=verify-cases
 
 # PARTS may choose among memory, speed and failover.
 bench-cluster: cluster-up

@@ -9,7 +9,9 @@ beforeAll(async () => void (api = await (await sharedRelease()).client()));
 // Three at once hide the start of each pod, and leave the cases with a short time limit enough of two cores.
 vi.setConfig({ maxConcurrency: 3 });
 
-it.concurrent.for(patchCases())(
+const cases = patchCases().filter((_, at) => process.env.RUNASSAY_TEST_ALL_CASES || at % 5 === 0);
+
+it.concurrent.for(cases)(
   "gives $id an allowed verdict",
   { timeout: 600_000 },
   async ({ verify, expect: allowed }, { expect }) => {
