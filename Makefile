@@ -11,14 +11,16 @@ demo: build
 # Everything that needs no cluster.
 test: lint build
 	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats chromium callers
+	@node scripts/make-math-parts.ts
 	vitest run --project local
 
 # Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
 bench: build
-	@scripts/tools.sh git bubblewrap pytest
+	@scripts/tools.sh git bubblewrap pytest cargo
 	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench $(if $(DATA),--data $(DATA)) || exit; done
 	$(MAKE) bench-cluster
 
+lint: MATH_GLUE = services/engines/assets/math
 lint: node_modules/.installed
 	scripts/generate.sh --check
 	buf lint proto
@@ -27,6 +29,10 @@ lint: node_modules/.installed
 	oxlint --type-aware --deny-warnings
 	oxfmt --check
 	knip --no-config-hints
+	@scripts/tools.sh python_linters
+	ruff check --no-cache $(MATH_GLUE)
+	ruff format --no-cache --check $(MATH_GLUE)
+	mypy --strict --ignore-missing-imports --cache-dir .tools/mypy-cache $(MATH_GLUE)
 
 build: node_modules/.installed
 	@node scripts/build.mjs

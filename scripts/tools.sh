@@ -134,6 +134,15 @@ get_callers() {
     quietly "$TOOLS/callers/bin/pip" install --no-compile mcp==2.4.1 schemathesis==4.32.5
 }
 
+have_python_linters() { [[ -x $TOOLS/bin/ruff && -x $TOOLS/bin/mypy ]]; }
+get_python_linters() {
+  from_conda linters ruff=0.16 mypy=2.3 || {
+    { python3 -m ensurepip --version >/dev/null 2>&1 || from_system python3-venv; } &&
+      quietly python3 -m venv "$TOOLS/linters" &&
+      quietly "$TOOLS/linters/bin/pip" install 'ruff==0.16.*' 'mypy==2.3.*'
+  } && link "$TOOLS"/linters/bin/{ruff,mypy}
+}
+
 have_chromium() { has chromium; }
 get_chromium() {
   if has google-chrome; then

@@ -32,3 +32,33 @@ export function seeded(seed: number) {
   let state = seed * 7919 + 104_729;
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
+
+/** A graph with random nodes and bends. `edges` is as in "0-1 0-1 1-1". */
+export function randomGraph(random: () => number, edges: string, bends: number) {
+  const point = () => [random(), random(), random()];
+  const pairs = edges.split(" ").map((pair) => pair.split("-"));
+  const positions = new Map(pairs.flat().map((id) => [id, point()]));
+  return {
+    nodes: Array.from(positions, ([id, position]) => ({ id, position })),
+    edges: pairs.map(([source = "", target = ""], k) => {
+      const points = [positions.get(source)!, ...Array.from({ length: bends }, point), positions.get(target)!];
+      return { id: `e${k}`, source, target, points };
+    }),
+  };
+}
+
+/**
+ * [a2, …] of a polynomial of this degree, with Σ weight·|aₙ| between 0.5 and 3, where the answer goes both ways.
+ * The weights are those of the property's sufficient condition, which needs a sum of at most 1.
+ */
+export function randomCoefficients(random: () => number, degree: number, property: string, denominator = 4096) {
+  const raw = Array.from({ length: degree - 1 }, () => 2 * random() - 1);
+  const factor = (0.5 + 2.5 * random()) / raw.reduce((sum, value) => sum + Math.abs(value), 0);
+  return raw.map(
+    (value, k) =>
+      `${Math.round((denominator * value * factor) / (k + 2) ** (property === "convex" ? 2 : 1))}/${denominator}`,
+  );
+}
+
+export const randomMatrix = (random: () => number, m: number, n: number) =>
+  Array.from({ length: m }, () => Array.from({ length: n }, () => 2 * random() - 1));

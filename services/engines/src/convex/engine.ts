@@ -21,9 +21,10 @@ interface Context {
   solvers: Solvers;
 }
 
+/** As `driver.rs` reads it. Writing the numbers in decimal would take longer than checking the answer. */
 const lineOf = (parameters: Parameters): string =>
   Object.entries(parameters)
-    .map(([name, values]) => `${name} ${values.join(" ")}`)
+    .map(([name, values]) => `${name} ${Buffer.from(new Float64Array(values).buffer).toString("hex")}`)
     .join(";");
 
 async function build({ job, solvers }: Context, shape: SolverShape): Promise<Graded> {

@@ -118,8 +118,10 @@ function pose(declaration: Declaration, instance: Instance): Problem {
       const crossed = given.lower.findIndex((lower, j) => lower > at(given.upper, j));
       if (crossed >= 0) return { ...unsolved(`lower[${crossed}] is above upper[${crossed}].`), status: "infeasible" };
       if (reply.status !== "Solved" || !reply.x) return unsolved(`The solver stopped with ${reply.status}.`);
+      // With nothing to fit, the feasible point nearest to zero is an exact answer.
+      const least = normInf(target) === 0 ? Infinity : dust;
       const tidy = clipped(
-        reply.x.map((value) => (Math.abs(value) < dust ? 0 : value)),
+        reply.x.map((value) => (Math.abs(value) < least ? 0 : value)),
         levelled,
       );
       const trial = trialOf(

@@ -67,7 +67,7 @@ function optimality(program: Program, x: Vector, duals: Vector): { objective: nu
   const residuals = {
     feasibility: feasibility(program, x, bounds),
     stationarity: within(normInf(gradient), normInf(c), normInf(curve), mostPositive(sizesOf(columns, duals))),
-    complementarity: within(Math.abs(gap), dot(x, curve), dot(c, x)),
+    complementarity: within(Math.abs(gap), dot(x, curve), dot(c, x), normInf(entrywise(c, x))),
   };
   return { objective, residuals };
 }
@@ -86,6 +86,11 @@ function descent(program: Program, ray: Vector): Residuals | undefined {
   return dot(program.c, ray) < 0 && passes(residuals) ? residuals : undefined;
 }
 
+function medianDistance(all: Vector): number {
+  const distances = all.filter((size) => size > 0 && size < Infinity).toSorted((a, b) => a - b);
+  return distances[(distances.length - 1) >> 1] ?? Infinity;
+}
+
 /** The program in units in which its numbers are near 1, as the solver's tolerances are partly absolute. */
 function levelledForm(given: Program): { levelled: Program; units: Vector; rowLevels: Vector; level: number } {
   const { P, c, rows, bounds } = given;
@@ -95,12 +100,13 @@ function levelledForm(given: Program): { levelled: Program; units: Vector; rowLe
   );
   const reaches = rows.map((row, i) => Math.abs(at(bounds, i)) / normInf(entrywise(row, shares)));
   const stops = P.map((row, j) => Math.abs(at(c, j)) / at(row, j) / at(shares, j));
-  // The median of the distances at which the constraints and the curvature act.
-  const distances = [...reaches, ...stops].filter((size) => size > 0 && size < Infinity).toSorted((a, b) => a - b);
-  const units = scaled(shares, 1 / levelling(distances[(distances.length - 1) >> 1] ?? 1));
+  // The answer lies about where a constraint or the curvature stops it, and no nearer than the constraints allow.
+  const forced = reaches.filter((reach, i) => reach < Infinity && (i < given.p || at(bounds, i) < 0));
+  const stopped = Math.min(medianDistance(reaches), medianDistance(stops));
+  const units = scaled(shares, 1 / levelling(Math.max(stopped < Infinity ? stopped : 0, ...forced)));
   const rowLevels = rows.map((row, i) => levelling(normInf(entrywise(row, units)) || Math.abs(at(bounds, i))));
   const curved = P.map((row, j) => scaled(entrywise(row, units), at(units, j)));
-  const level = levelling(normInf(entrywise(c, units)) || normInf(curved.flat()));
+  const level = levelling(Math.max(normInf(entrywise(c, units)), ...curved.map(normInf)));
   const levelled = {
     p: given.p,
     P: curved.map((row) => scaled(row, level)),

@@ -59,6 +59,16 @@ class Resident {
     return resident;
   }
 
+  /** Lines that are sent together go in one write. */
+  send(line: string): void {
+    const { stdin } = this.child;
+    if (!stdin.writableCorked) {
+      stdin.cork();
+      queueMicrotask(() => stdin.uncork());
+    }
+    stdin.write(line);
+  }
+
   rest(): void {
     this.listener = undefined;
     this.#hold("unref");
@@ -99,7 +109,7 @@ export class Conversation implements Disposable {
   async ask<Value>(line: string): Promise<Value> {
     const request = { line: `${line}\n`, reply: Promise.withResolvers<string>() };
     this.#pending.push(request);
-    if (this.#resident) this.#resident.child.stdin.write(request.line);
+    if (this.#resident) this.#resident.send(request.line);
     else void this.#start();
     const reply = trustedJson<{ value: Value } | { error: string }>(await request.reply.promise);
     if ("error" in reply) throw new Failure("UPSTREAM_ERROR", `${this.#program.title} refused: ${reply.error}`);
@@ -124,7 +134,7 @@ export class Conversation implements Disposable {
         onLine: (line) => this.#pending.shift()?.reply.resolve(line),
         onEnd: (how) => this.#fail(new Failure("UPSTREAM_ERROR", `${title} ${how}`.trim()), 1),
       };
-      resident.child.stdin.write(this.#pending.map(({ line }) => line).join(""));
+      for (const { line } of this.#pending) resident.send(line);
       this.#resident = resident;
     } catch (error) {
       this.#fail(error, Infinity);
