@@ -38,6 +38,7 @@ function withholding(task: Task, { output }: Work, verdict: Verdict): Finding | 
     const telling = checks.find(({ cause }) => cause !== "CandidateCaused") ?? checks.at(-1);
     return { code: "NO_PATCH_PASSED", message: `No patch was shown to work, of ${checks.length}. ${telling?.summary}` };
   }
+  if (spec.verify) return undefined;
   if (text === null) return { code: "NO_CONSENSUS", message: "No reply holds an answer. The replies are in nodes." };
   if (spec.minConfidence === undefined || (confidence ?? -1) >= spec.minConfidence) return undefined;
   const why = confidence === undefined ? confidenceNote : `Confidence is ${confidence.toFixed(3)}.`;
@@ -74,6 +75,9 @@ export async function conclude(task: Task, work: Work): Promise<Conclusion> {
   const text = withheld ? null : output.text;
   if (spec.expectedAnswer !== undefined && extractor && text !== null && !partial) {
     checks.push(answerCheck(output, plainLabel(spec.expectedAnswer, extractor)));
+  }
+  if (extractor && text !== null && output.answer === undefined && !spec.verify && !partial) {
+    task.note("NO_ANSWER_IN_REPLY", "The extractor found no one answer in the subtasks' result.");
   }
   const verdict = verdictOf(checks);
   const findings = [...(withheld ? [withheld] : []), ...shortfalls(nodes), ...task.findings];

@@ -38,8 +38,9 @@ async function work(task: Task): Promise<Worked> {
     synthesis,
     route: { ...route, topology: assembled?.topology ?? topology, reroutes: assembled?.reroutes ?? 0 },
   };
-  if (assembled && (assembled.partial || !spec.verify))
-    return { ...how, output: assembled, partial: assembled.partial };
+  // Notes with a gap are no ground for a patch, and are no patch themselves.
+  if (assembled?.partial && spec.verify) return { ...how, output: { text: null, nodes: [] }, partial: true };
+  if (assembled && !spec.verify) return { ...how, output: assembled, partial: assembled.partial };
   if (spec.verify) {
     const output = await runPatches(task, spec.verify, { seats, notes: assembled ?? { text: null, nodes: dependsOn } });
     return { ...how, output, passRate: output.passRate };

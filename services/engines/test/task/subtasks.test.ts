@@ -76,6 +76,18 @@ describe("a graph of subtasks", () => {
     ]);
   });
 
+  it("gives no text in place of a patch when a subtask before it fails", async () => {
+    await using tasks = await openTasks((request) => (subtaskOf(request) === "a" ? "" : worker(request)));
+    const run = await tasks.run({ subtasks: graph("a", "b"), verify: { source: { files: {} }, test: ["true"] } });
+    expect(run).toMatchObject({ phase: "Partial", verdict: "NOT_RUN", codes: ["MODEL_EMPTY"], result: { text: null } });
+  });
+
+  it("says so when its result holds no answer", async () => {
+    await using tasks = await openTasks(worker);
+    const run = await tasks.run({ subtasks: graph("a", "b:a"), outputExtractor: "final_answer" });
+    expect(run).toMatchObject({ codes: ["NO_ANSWER_IN_REPLY"], result: { text: "did-b", answer: null } });
+  });
+
   it("ends paper's loop on a small graph after five routes, without paying twice", async () => {
     await using tasks = await openTasks(worker);
     const dependencies = ["b", "c", "d"].map((to) => ({ from: "a", to, coupling: "weak" as const }));
