@@ -28,12 +28,19 @@ function ItemResult({ result, ...view }: ViewProps & { result: object }): ReactN
   if (knot) return <Knot {...view} knot={knot} />;
   const sides = Sides.safeParse(result).data;
   if (!sides) return <Facts of={result} />;
-  const { left, right, ...rest } = sides;
+  const { left, right, differingTerms, ...rest } = sides;
   return (
     <>
       <Facts of={rest} />
+      <strong>Left</strong>
       <Knot {...view} knot={left} />
+      <strong>Right</strong>
       <Knot {...view} knot={right} />
+      <div className="card flush">
+        <Fold summary="Term by term">
+          <Facts of={{ differingTerms }} />
+        </Fold>
+      </div>
     </>
   );
 }
