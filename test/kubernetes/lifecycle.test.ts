@@ -136,7 +136,8 @@ it(
       keys: { versions: { "signing-key.pem": 2 } },
       tenants: { team: { namespaces: [] } },
     });
-    const isService = ({ metadata }: any) => /^runassay-(edge|orchestrator|evidence|operator)-/.test(metadata.name);
+    const isService = ({ metadata }: any) =>
+      /^runassay-(edge|orchestrator|evidence|operator|vectorstore)-/.test(metadata.name);
     await until(
       () => release.list("pods"),
       (pods) => !pods.filter(isService).some(({ metadata }) => oldPods.has(metadata.name)),
