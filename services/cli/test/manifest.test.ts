@@ -53,7 +53,10 @@ it("exits with 2 on bad input, and stores no run", async () => {
     home: home.path,
     input: manifest.replace("[node, --test]", "[]"),
   });
-  expect([refused.status, refused.json().error.code]).toEqual([2, "INVALID_INPUT"]);
+  expect([refused.status, refused.json().error.message]).toEqual([
+    2,
+    expect.stringMatching(/^spec.verify.test: is empty/),
+  ]);
   expect((await runassay(["runs", "list", "--json"], { home: home.path })).json()).toEqual({ runs: [] });
   expect((await runassay(["runs", "frobnicate"])).status).toBe(2);
 });

@@ -30,3 +30,11 @@ it("queries again after Postgres crashes with a connection idle and another in a
   await expect(interrupted).rejects.toThrow(/connection/i);
   await expect.poll(ask).toEqual([{ one: 1 }]);
 });
+
+it("calls a database that is away unavailable, so that callers try again", async () => {
+  const postgres = await startPostgres();
+  await using database = await openPostgres(await postgres.newDatabase(), log);
+  await postgres[Symbol.asyncDispose]();
+  const ask = () => sql`select 1`.execute(database.kysely).catch((error) => error.code);
+  await expect.poll(ask).toBe("UNAVAILABLE");
+});

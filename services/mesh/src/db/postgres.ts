@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { RunassayError } from "@runassay/core";
 import { Kysely, PostgresDialect } from "kysely";
-import { Pool, TypeOverrides, types as pgTypes } from "pg";
+import { Pool, TypeOverrides, types as pgTypes, type PoolClient } from "pg";
 import type { Log } from "../telemetry/log.ts";
 import type { Database } from "./database.ts";
 
@@ -25,6 +26,11 @@ export async function openPostgres(url: string, log: Log): Promise<Database> {
       log.info({ cause: String(error) }, "waiting for the database");
     }
   }
-  const kysely = new Kysely<object>({ dialect: new PostgresDialect({ pool }) });
+  const connect = (): Promise<PoolClient> =>
+    pool.connect().catch((cause: unknown) => {
+      throw new RunassayError("UNAVAILABLE", "The database did not answer. Try again.", { cause });
+    });
+  const dialect = new PostgresDialect({ pool: { connect, end: () => pool.end(), options: pool.options } });
+  const kysely = new Kysely<object>({ dialect });
   return { dialect: "postgres", kysely, [Symbol.asyncDispose]: () => kysely.destroy() };
 }
