@@ -80,7 +80,11 @@ export async function lease(context: Context, request: AcquireRequest): Promise<
     specJson: inputs.spec_json,
     hostJson: inputs.host_json ?? undefined,
     credentialsJson: JSON.stringify(
-      await credentialsFor(context, { ...run, sealed: inputs.credentials }, kind.credentials),
+      await credentialsFor(
+        context,
+        { ...run, sealed: inputs.credentials },
+        kind.credentials ?? (context.owner && kind.localCredentials),
+      ),
     ),
     attempt: run.attempt,
     items,

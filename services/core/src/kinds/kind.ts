@@ -15,6 +15,8 @@ export interface Kind<Spec = unknown> {
   collections?(spec: Spec): string[];
   /** Which of the tenant's credentials travel with the lease. */
   readonly credentials?: CredentialPurpose;
+  /** The same, on one machine only: there the engine itself does what a child does for it in a cluster. */
+  readonly localCredentials?: CredentialPurpose;
   /** Throws if the credentials that the run would get cannot serve it. Such a run is not admitted. */
   checkCredentials?(spec: Spec, credentials: Credentials): void;
   /** Whether it runs code that is not ours, so that a pod gets one such lease, ever. */

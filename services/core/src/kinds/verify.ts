@@ -148,5 +148,6 @@ export const verify = defineKind({
   timeoutSeconds: (spec) => 10 * spec.timeoutSeconds + 1800,
   checkRequested: () => true,
   digests: ({ source }) => (source.archive ? [source.archive] : []),
+  localCredentials: "source",
   singleUse: true,
 });

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Credentials } from "@runassay/core";
+import { defaultTenant, type Credentials } from "@runassay/core";
 import * as z from "zod";
 import type { Job } from "../../job.ts";
 import { Scratch } from "../../sandbox/scratch.ts";
@@ -45,7 +45,8 @@ export function isPod(env: NodeJS.ProcessEnv): boolean {
 export function openSite(job: Job, resources: AsyncDisposableStack): Site {
   const cache = job.cacheFolder && join(job.cacheFolder, "workspaces");
   const scratch = resources.use(new Scratch(cache ? join(cache, "scratch") : tmpdir()));
-  const own = sourceCredentialNames.flatMap((name) => {
+  // The variables are the machine owner's, and serve no other tenant.
+  const own = (job.tenant === defaultTenant ? sourceCredentialNames : []).flatMap((name) => {
     const value = job.env[`RUNASSAY_${name}`];
     return value ? [[name, value]] : [];
   });
