@@ -134,6 +134,18 @@ engines:
   ask:
     network: public
     concurrency: 32
+  # The mathematics engines' budgets go in their env.
+  atlas:
+    image: runassay-atlas
+    resources: {limits: {memory: 3Gi}}
+  convex:
+    image: runassay-convex
+    concurrency: 4
+    resources: {limits: {memory: 3Gi}}
+  convex-build:
+    image: runassay-convex
+    singleUse: true
+    resources: {limits: {memory: 3Gi}}
   yamada:
     minPods: 1
     concurrency: 16

@@ -6,6 +6,9 @@ RUNASSAY_PUBLIC_URL: {{ trimSuffix "/" .Values.publicUrl | quote }}
 {{- $full := printf "%s.%s" $edge .Release.Namespace }}
 {{- $plans := dict }}
 {{- range $tenant, $settings := .Values.tenants }}{{ with $settings.plan }}{{ $_ := set $plans $tenant . }}{{ end }}{{ end }}
+{{- $disabled := list }}
+{{- range $pool, $given := .Values.engines }}{{ if eq (toString $given.enabled) "false" }}{{ $disabled = append $disabled $pool }}{{ end }}{{ end }}
+RUNASSAY_DISABLED_ENGINES: {{ join "," $disabled | quote }}
 RUNASSAY_PLANS: {{ toJson .Values.plans | quote }}
 RUNASSAY_TENANT_PLANS: {{ toJson $plans | quote }}
 {{- with .Values.access }}
