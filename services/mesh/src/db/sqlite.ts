@@ -25,7 +25,22 @@ function adapt(raw: DatabaseSync, text: string): SqliteStatement {
     reader: statement.columns().length > 0,
     all: (values: readonly SQLInputValue[]) => statement.all(...values),
     run: (values: readonly SQLInputValue[]) => statement.run(...values),
-    iterate: (values: readonly SQLInputValue[]) => statement.iterate(...values),
+    // An iteration keeps its place in the statement, so it needs one of its own.
+    iterate: (values: readonly SQLInputValue[]) => raw.prepare(text).iterate(...values),
+  };
+}
+
+const queriesKept = 200;
+
+/** Preparing a small query costs more than running it. Writes are not kept, as a statement holds on to its last values. */
+function preparer(raw: DatabaseSync): (text: string) => SqliteStatement {
+  const kept = new Map<string, SqliteStatement>();
+  return (text) => {
+    if (text.length > 2000 || !/^\s*select\b/.test(text)) return adapt(raw, text);
+    if (kept.size > queriesKept) kept.clear();
+    const statement = kept.get(text) ?? adapt(raw, text);
+    kept.set(text, statement);
+    return statement;
   };
 }
 
@@ -37,7 +52,7 @@ export async function openSqlite(path: string, extension?: string): Promise<Data
   // `fast` overwrites erased credentials without extra writes.
   raw.exec("pragma synchronous = full; pragma secure_delete = fast");
   const kysely = new Kysely<object>({
-    dialect: new SqliteDialect({ database: { close: () => raw.close(), prepare: (text) => adapt(raw, text) } }),
+    dialect: new SqliteDialect({ database: { close: () => raw.close(), prepare: preparer(raw) } }),
   });
   return { dialect: "sqlite", kysely, [Symbol.asyncDispose]: () => kysely.destroy() };
 }
