@@ -10,7 +10,7 @@ import { connectMcp, httpTransport } from "../support/mcp.ts";
 import { start } from "../support/processes.ts";
 import { shopSpec } from "../support/shop.ts";
 
-const [rounds, callsARound, warmRounds] = [30, 100, 15];
+const [rounds, callsARound, warmRounds] = [40, 50, 40];
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** The SDK's own example, with its schema built once. */

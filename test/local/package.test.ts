@@ -33,6 +33,15 @@ function fixedShop() {
   return shop;
 }
 
+/** The line that must not compile shows that the types are real ones. */
+const clientProgram = `import { createClient, type Run } from "runassay/client";
+const client = createClient({ url: "https://runassay.example" });
+export const verdictOf = async (id: string): Promise<Run["verdict"]> => (await client.getRun(id)).verdict;
+// @ts-expect-error
+export const wrong = () => client.submit({ verify: { patch: 1 } });
+console.log(typeof client.submit);
+`;
+
 it.each(["a tarball", "a git URL"])(
   "judges another repository's change when installed from %s",
   { timeout: 10 * minutes },
@@ -50,6 +59,15 @@ it.each(["a tarball", "a git URL"])(
     expect(
       await run(join(prefix.path, "bin/runassay"), ["verify", "--", "node", "--test"], { cwd: shop.path, env }),
     ).toMatch(/^PASSED/m);
+
+    const cwd = join(prefix.path, "lib");
+    writeFiles(cwd, { "program.mts": clientProgram });
+    await run(
+      join(repository, "node_modules/.bin/tsc"),
+      ["--noEmit", "--strict", "--module", "nodenext", "program.mts"],
+      { cwd },
+    );
+    expect(await run(process.execPath, ["program.mts"], { cwd })).toBe("function\n");
   },
 );
 

@@ -28,7 +28,7 @@ export async function openEdge(
   async function replica(at = 0) {
     const listening = resources.use(await listen(parts, { host: "127.0.0.1", port: at, publicUrl }));
     resources.defer(() => listening.server.closeAllConnections());
-    return { ...listening, direct: `http://127.0.0.1:${(listening.server.address() as { port: number }).port}` };
+    return listening;
   }
   const { url, direct, server } = await replica(port);
   const invitation = (tenant: string, role: "admin" | "member" = "member") =>

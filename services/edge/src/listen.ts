@@ -13,6 +13,8 @@ import { forgetExpired } from "./tables.ts";
 export interface Listening extends AsyncDisposable {
   /** The public address. */
   url: string;
+  /** The address that it listens on. */
+  direct: string;
   server: Server;
 }
 
@@ -51,7 +53,8 @@ export async function listen(
     throw new RunassayError("INVALID_INPUT", `Cannot listen on port ${port}: ${String(cause)}. Choose another.`);
   });
   const address = server.address();
-  const url = new URL(publicUrl ?? `http://${host}:${typeof address === "object" ? address?.port : port}`).origin;
+  const direct = `http://${host.includes(":") ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`;
+  const url = new URL(publicUrl ?? direct).origin;
   const state = {
     throttle: createThrottle(),
     toolMetrics: createToolMetrics(),
@@ -63,6 +66,7 @@ export async function listen(
   const tidying = repeat(() => forgetExpired(parts.db), { everyMs: 3_600_000, log: parts.log });
   return {
     url,
+    direct,
     server,
     async [Symbol.asyncDispose]() {
       await using _tidying = tidying;

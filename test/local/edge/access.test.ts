@@ -18,7 +18,9 @@ afterAll(() => resources.disposeAsync());
 const provider = resources.use(
   await startMockProvider(() => ({ toolCalls: [{ name: "search_knowledge", input: { query: "plan" } }] })),
 );
-const edge = resources.use(await openEdge(resources.use(await openLocal({ env: provider.env }))));
+const edge = resources.use(
+  await openEdge(resources.use(await openLocal({ env: { ...provider.env, RUNASSAY_EMBEDDINGS: "none" } }))),
+);
 
 const everything = { scopes: Scope.options };
 const [ada, eve] = [await edge.member("acme", "admin"), await edge.member("other", "admin")];

@@ -39,7 +39,9 @@ describe("administration", () => {
   it("lets a user who has lost their password in by a link", async () => {
     const [old, fresh, email] = [newBrowser(url), newBrowser(url), "ada@example.com"];
     await old.json("POST", "/v1/users", { email, password, invitation: (await json("users", "invite")).invitation });
-    await fresh.send((await json("users", "reset", email)).url);
+    const { url: link } = await json("users", "reset", email);
+    const previewed = await (await fetch(link)).text();
+    await fresh.send(/action="([^"]+)"/.exec(previewed)![1]!);
     await expect(old.json("GET", "/v1/whoami")).rejects.toThrow(/UNAUTHENTICATED/);
     await fresh.json("PUT", "/v1/password", { password: "a newer password" });
     expect(await old.json("POST", "/v1/session", { email, password: "a newer password" })).toHaveProperty("tenant");

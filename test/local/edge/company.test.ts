@@ -49,6 +49,8 @@ it("takes an invitation, and never takes one user for another with the same addr
   const { invitation } = await edge.invitation("guests");
   expect(await (await signIn("di", [], `?invitation=${invitation}`)).whoami()).toMatchObject({ tenant: "guests" });
   expect(await (await signIn("di", [])).whoami()).toMatchObject({ tenant: "guests" });
+  const lured = { headers: { "sec-fetch-site": "cross-site" } };
+  expect((await newBrowser(edge.url).send(`/auth/oidc?invitation=${invitation}`, lured)).status).toBe(403);
   expect((await signIn("mallory", [], "", { email: "di@example.com" })).page.status).toBe(403);
 });
 

@@ -21,7 +21,12 @@ it(
     await using column = await columns[1]!.open();
     await using services = await openServices(column);
     const { database } = services;
-    await using store = await openVectorStore({ database, grantKey: randomBytes(32), env: {}, announce() {} });
+    await using store = await openVectorStore({
+      database,
+      grantKey: randomBytes(32),
+      env: { RUNASSAY_EMBEDDINGS: "none" },
+      announce() {},
+    });
     const backend = {
       ...services.backend,
       knowledge: await column.reach(KnowledgeDefinition, store.knowledge, "edge"),

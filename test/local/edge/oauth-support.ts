@@ -17,13 +17,13 @@ export const redirectUrl = "http://localhost:4711/callback";
 export const isCallback = (url: URL) => url.href.startsWith(redirectUrl);
 
 /** What a host keeps for one server. */
-export function hostMemory(more = {}) {
+export function hostMemory(more = {}, back = redirectUrl) {
   const kept: Record<string, any> = {};
   const provider = {
-    redirectUrl,
+    redirectUrl: back,
     clientMetadata: {
       client_name: "A <b>bold</b> editor",
-      redirect_uris: [redirectUrl],
+      redirect_uris: [back],
       grant_types: ["authorization_code", "refresh_token"],
       response_types: ["code"],
       token_endpoint_auth_method: "none",

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { sql } from "kysely";
 import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { newBrowser } from "../../support/browser.ts";
+import { accessFaults, openBrowser, press } from "../../support/chromium.ts";
 import { columns } from "../../support/columns.ts";
 import { openEdge, password } from "../../support/edge.ts";
 import { openServices } from "../contract/services.ts";
@@ -51,6 +54,34 @@ describe.each(Object.entries(sdks))("%s", (_, sdk) => {
     expect((await mcp.client.callTool({ name: "usage", arguments: {} })).structuredContent.tenant).toBe("acme");
     expect(mcp.kept.tokens.access_token).not.toBe(expired);
   });
+});
+
+it("takes a person through sign-in and consent in Chromium, on pages that axe finds no fault in", async () => {
+  await using editor = createServer((_, response) => response.setHeader("connection", "close").end("Connected"));
+  await once(editor.listen(0, "127.0.0.1"), "listening");
+  await using browser = await openBrowser();
+  const { page, faults } = await browser.visitor();
+  const memory = hostMemory({}, `http://127.0.0.1:${(editor.address() as any).port}/callback`);
+  await using mcp = await connectByOAuth(
+    newest,
+    `${edge.url}/mcp`,
+    async (start) => {
+      await page.goto(start.href);
+      faults.push(...(await accessFaults(page)));
+      await page.getByLabel("Email").fill(ada.email);
+      await page.getByLabel("Password").fill(password);
+      await press(page, "Sign in");
+      await page.getByText("A client that calls itself A <b>bold</b> editor").waitFor();
+      faults.push(...(await accessFaults(page)));
+      await press(page, "Allow");
+      await page.getByText("Connected", { exact: true }).waitFor();
+      return new URL(page.url());
+    },
+    memory,
+  );
+  expect((await mcp.client.callTool({ name: "usage" })).structuredContent.tenant).toBe("acme");
+  await page.goto(`${edge.url}/reference`);
+  expect([...faults, ...(await accessFaults(page))]).toEqual([]);
 });
 
 describe("a client's metadata document", () => {

@@ -1,4 +1,7 @@
 // Other people's clients and checkers, against the built server.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:https";
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -15,7 +18,10 @@ const resources = new AsyncDisposableStack();
 afterAll(() => resources.disposeAsync());
 const home = resources.use(tempFolder()).path;
 const key = await createKey(home);
-const { url, signInUrl } = resources.use(await startServer({ home }));
+const [tlsKey, certificate] = [join(home, "tls.key"), join(home, "tls.crt")];
+const selfSigned = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
+execFileSync("openssl", [...selfSigned, "-keyout", tlsKey, "-out", certificate], { stdio: "pipe" });
+const { url, signInUrl } = resources.use(await startServer({ home, env: { NODE_EXTRA_CA_CERTS: certificate } }));
 const installed = (name: string) => join(repository, "node_modules/.bin", name);
 
 it.each([
@@ -65,6 +71,19 @@ it("mcp-remote signs in by OAuth, as the user whom the printed link signs in onc
   await browser.submit(await browser.open(address.exec(said)![0]), { step: "allow" });
   await using mcp = await connecting;
   expect(await mcp.call("usage")).toMatchObject({ tenant: "default" });
+});
+
+it("asks no private address for a client's metadata document, even one whose certificate it trusts", async () => {
+  const seen: string[] = [];
+  await using inner = createServer({ key: readFileSync(tlsKey), cert: readFileSync(certificate) }, (_, response) => {
+    seen.push("request");
+    response.writeHead(404, { connection: "close" }).end();
+  });
+  await once(inner.on("connection", () => seen.push("connection")).listen(0, "127.0.0.1"), "listening");
+  const client_id = `https://127.0.0.1:${(inner.address() as any).port}/client.json`;
+  const page = await newBrowser(url).open(`/oauth/authorize?${new URLSearchParams({ client_id }).toString()}`);
+  expect([page.status, page.text]).toEqual([400, expect.stringContaining("fetch failed")]);
+  await expect.poll(() => new Set(seen)).toEqual(new Set(["connection"]));
 });
 
 const inBoth = ["tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"];

@@ -22,7 +22,7 @@ it("lets two users join one tenant, by invitation and by a claim, and ask its co
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   await using company = await startCompany(url);
-  const env = company.env({ tenants: { research: "acme" } });
+  const env = { ...company.env({ tenants: { research: "acme" } }), RUNASSAY_EMBEDDINGS: "none" };
   await using server = startCli(["serve", "--port", String(port)], { home: home.path, env });
   await server.printed(/Open the console/);
 

@@ -25,7 +25,7 @@ export async function administer<T>(work: (db: Db) => Promise<T>): Promise<T> {
 
 /** Where the links that a command prints lead. */
 export function publicUrl(): string {
-  const url = process.env.RUNASSAY_PUBLIC_URL ?? readServerNote(homeFolder())?.url;
+  const url = process.env.RUNASSAY_PUBLIC_URL ?? readServerNote(homeFolder())?.publicUrl;
   if (!url) throw new RunassayError("INVALID_INPUT", "No server is running to link to. Start one: runassay serve");
   return url;
 }

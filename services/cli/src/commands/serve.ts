@@ -11,6 +11,7 @@ import { openEdgeTables } from "@runassay/edge/tables";
 import { createLog, repeat } from "@runassay/mesh";
 import { Port, ProcessConfig, stopSignal } from "@runassay/mesh/process";
 import { startTracing } from "@runassay/mesh/telemetry/tracing";
+import * as z from "zod";
 import { homeSecret } from "../local/home.ts";
 import { leaveServerNote } from "../local/server-note.ts";
 import { openLocalServices, type LocalServices } from "../local/services.ts";
@@ -34,7 +35,8 @@ function whenIdle(
 
 export async function serve(options: GlobalOptions & { port: number; idleExit?: number }): Promise<void> {
   const port = parseInput(Port, options.port, "--port");
-  const log = createLog("serve", parseInput(ProcessConfig, process.env).RUNASSAY_LOG_LEVEL);
+  const config = parseInput(ProcessConfig.extend({ RUNASSAY_PUBLIC_URL: z.url().optional() }), process.env);
+  const log = createLog("serve", config.RUNASSAY_LOG_LEVEL);
   // Only this machine can call, and its own batches should meet no limit.
   const settings = readSettings({ RUNASSAY_REQUESTS_PER_MINUTE: "1000000", ...process.env });
   const idle = new AbortController();
@@ -48,9 +50,9 @@ export async function serve(options: GlobalOptions & { port: number; idleExit?: 
   await createKey(db, operatorOf(defaultTenant), { name: "runassay mcp", scopes: ["read", "write", "full"] }, key);
   await using edge = await listen(
     { backend, db, settings, local: true, log, stopping, sessionKey: homeSecret(home, "session-key") },
-    { host: "127.0.0.1", port },
+    { host: "127.0.0.1", port, publicUrl: config.RUNASSAY_PUBLIC_URL },
   );
-  using _note = leaveServerNote(home, { url: edge.url, key });
+  using _note = leaveServerNote(home, { url: edge.direct, publicUrl: edge.url, key });
   await using _adopting = local.adoptOrphans();
   await using _idling = options.idleExit
     ? whenIdle(local, edge.server, options.idleExit, () => idle.abort())

@@ -4,7 +4,13 @@ import { version } from "@runassay/mesh/installation";
 import * as z from "zod";
 
 /** How `runassay mcp` finds the folder's server. */
-const ServerNote = z.object({ url: z.string(), key: z.string(), pid: z.int(), version: z.string() });
+const ServerNote = z.object({
+  url: z.string(),
+  publicUrl: z.string(),
+  key: z.string(),
+  pid: z.int(),
+  version: z.string(),
+});
 export type ServerNote = z.output<typeof ServerNote>;
 
 const notePath = (home: string): string => join(home, "server.json");
@@ -20,9 +26,9 @@ export function readServerNote(home: string): ServerNote | undefined {
   }
 }
 
-export function leaveServerNote(home: string, { url, key }: Pick<ServerNote, "url" | "key">): Disposable {
+export function leaveServerNote(home: string, server: Omit<ServerNote, "pid" | "version">): Disposable {
   const draft = `${notePath(home)}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify({ url, key, pid: process.pid, version }), { mode: 0o600 });
+  writeFileSync(draft, JSON.stringify({ ...server, pid: process.pid, version }), { mode: 0o600 });
   renameSync(draft, notePath(home));
   return {
     [Symbol.dispose]() {

@@ -26,7 +26,7 @@ export async function closeSession(db: Db, secret: string, form: Form): Promise<
   return closed && findUser(db, { id: closed.user_id });
 }
 
-/** An address that signs the user in, once. */
+/** An address that signs the user in, once. Any but the local user's is passed on by hand, and so asks for a click. */
 export async function signInLink(db: Db, user: UserRow, publicUrl: string): Promise<string> {
-  return `${publicUrl}/auth/link/${await openSession(db, user, "link")}`;
+  return `${publicUrl}/auth/${user.login === "local" ? "link" : "welcome"}/${await openSession(db, user, "link")}`;
 }

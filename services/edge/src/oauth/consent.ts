@@ -14,7 +14,7 @@ import { grantSeconds } from "./provider.ts";
 
 const meanings = {
   read: "Read your tenant's runs, receipts and documents",
-  write: "Submit and cancel runs, which use your tenant's quota and model keys",
+  write: "Change and delete documents, and submit and cancel runs, which use your tenant's quota and model keys",
   full: "Read traces and other diagnostics",
 };
 

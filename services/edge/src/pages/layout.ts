@@ -8,6 +8,7 @@ export type Markup = ReturnType<typeof html>;
 
 const style = `
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; --accent: light-dark(#1d4ed8, #93b4ff); }
+body { background: Canvas; color: CanvasText; }
 main { max-width: 28rem; margin: 8vh auto; padding: 0 1rem; overflow-wrap: anywhere; }
 main.wide { max-width: 56rem; margin-top: 2rem; }
 h1 { font-size: 1.5rem; } h2 { font-size: 1.1rem; margin-top: 2.5rem; }
@@ -18,7 +19,7 @@ button { padding: .5rem 1.25rem; border: 1px solid var(--accent); border-radius:
 .quiet, .link, a { background: none; color: var(--accent); }
 .link { padding: 0; border: 0; text-decoration: underline; }
 [role=alert] { color: light-dark(#b91c1c, #fca5a5); }
-table { width: 100%; border-collapse: collapse; }
+table { width: 100%; table-layout: fixed; border-collapse: collapse; }
 th, td { padding: .25rem .5rem; border-top: 1px solid #8884; text-align: left; vertical-align: top; }
 `;
 

@@ -35,7 +35,7 @@ async function userOf(edge: Edge, company: CompanySignIn, claims: Claims, invita
     return { ...known, role, email };
   }
   if (known) await removeMember(db, { tenant: known.tenant, name: company.issuer, userId: null }, known.id);
-  if (invitation || !tenant) return signUp(db, settings, newcomer, invitation);
+  if (!tenant) return signUp(db, settings, newcomer, invitation);
   return db.transaction().execute((tx) => addUser(tx, newcomer, { tenant, role, by_claim: 1 }));
 }
 
@@ -74,6 +74,10 @@ export function companySignIn(
   return {
     async leave(http) {
       const { next = "", invitation } = http.req.query();
+      // Another site could otherwise send a newcomer into a tenant of its own choosing, without a click.
+      if (invitation && (http.req.header("sec-fetch-site") ?? "").endsWith("-site")) {
+        throw new RunassayError("FORBIDDEN", "Open the invitation's own link.");
+      }
       const journey: Journey = {
         verifier: oidc.randomPKCECodeVerifier(),
         state: oidc.randomState(),

@@ -1,10 +1,11 @@
 import { RunassayError } from "@runassay/core";
 import type { Hono } from "hono";
+import { html } from "hono/html";
 import { callerOfSession } from "../accounts/callers.ts";
 import { closeSession } from "../accounts/sessions.ts";
 import { addressOf } from "../door/provenance.ts";
 import type { Edge, Http, HttpEnv } from "../edge.ts";
-import { asPage } from "../pages/layout.ts";
+import { asPage, page, pageHeaders } from "../pages/layout.ts";
 import type { companySignIn } from "./company.ts";
 import { sessionCookie, signIn } from "./cookie.ts";
 
@@ -19,6 +20,15 @@ export function mountSignIn(app: Hono<HttpEnv>, edge: Edge): void {
     return http.redirect("/app", 303);
   }
   app.get("/auth/link/:secret", asPage(edge, followLink));
+
+  // A chat program that previews a link would use it up, and be signed in.
+  app.get("/auth/welcome/:secret", (http) => {
+    const form = html`<form action="/auth/link/${encodeURIComponent(http.req.param("secret"))}">
+      <p>Then choose a new password, on the account page.</p>
+      <button>Sign in</button>
+    </form>`;
+    return http.html(page("Sign in to runassay", form), 200, pageHeaders);
+  });
 
   const { company } = edge.settings;
   if (!company) return;
