@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Tests start real processes and servers; the time-outs only catch hangs.
@@ -9,6 +10,8 @@ const judge = ["services/engines/test/verify/{runners,tricks,honest}.test.ts"];
 export default defineConfig({
   // Node runs the services' source as it is, so the tests load it the same way.
   test: {
+    // Much of a test is waiting for other processes, so two cores keep three busy.
+    maxWorkers: Math.max(3, availableParallelism()),
     experimental: { viteModuleRunner: false, nodeLoader: false },
     projects: [
       {
