@@ -1,4 +1,5 @@
 // The entry of the .mcpb bundle: the bridge alone, since Claude Desktop brings a Node of its own.
+// That may be as old as 20, so the bridge keeps to what 20 has.
 import { bridgeStdio } from "./mcp/stdio.ts";
 import { remoteServer } from "./remote.ts";
 

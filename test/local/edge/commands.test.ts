@@ -49,8 +49,8 @@ describe("administration", () => {
 });
 
 describe("the bridge", () => {
-  const bridged = (args: string[], env: Record<string, string>) =>
-    connectMcp(new StdioClientTransport({ command: process.execPath, args, env: cliEnv({ env }) }));
+  const bridged = (args: string[], env: Record<string, string>, command = process.execPath) =>
+    connectMcp(new StdioClientTransport({ command, args, env: cliEnv({ env }) }));
 
   it("runs the key command, and sends its key, only for a submission to a model", async () => {
     using folder = tempFolder({ "key.sh": `echo ran >> "$0.log"; echo ${provider.key}` });
@@ -78,7 +78,7 @@ describe("the bridge", () => {
     expect(plain).toMatchObject({ status: 2, stderr: expect.stringContaining("not HTTPS") });
   });
 
-  it("works from the bundle for Claude Desktop, as its manifest starts it", async () => {
+  it("works from the bundle for Claude Desktop, as its manifest starts it, on Node 20", async () => {
     using folder = tempFolder();
     const [bundle, unpacked] = [join(folder.path, "runassay.mcpb"), join(folder.path, "out")];
     execFileSync(process.execPath, ["scripts/pack.mjs", bundle, url], { cwd: repository });
@@ -86,8 +86,15 @@ describe("the bridge", () => {
     const { server, user_config } = JSON.parse(readFileSync(join(unpacked, "manifest.json"), "utf8"));
     expect(user_config).toMatchObject({ RUNASSAY_URL: { default: url }, RUNASSAY_API_KEY: { sensitive: true } });
     const script = server.mcp_config.args[0].replace("${__dirname}", unpacked);
-    await using mcp = await bridged([script], { ...server.mcp_config.env, ...remote });
-    expect(await mcp.call("usage")).toMatchObject({ tenant: "acme" });
+    const npx = "--yes --prefer-offline --package=node@20 -- node --print process.execPath".split(" ");
+    const oldNode = execFileSync("npx", npx, { cwd: folder.path, encoding: "utf8" }).trim();
+    const model = {
+      RUNASSAY_MCP_PROVIDER: "openai",
+      RUNASSAY_MCP_PROVIDER_MODEL: "mock",
+      RUNASSAY_MCP_PROVIDER_API_KEY: provider.key,
+    };
+    await using mcp = await bridged([script], { ...server.mcp_config.env, ...remote, ...model }, oldNode);
+    expect(await mcp.call("run_task", { prompt: "2 + 2?" })).toMatchObject({ result: { text: "Answer: 4" } });
   });
 });
 

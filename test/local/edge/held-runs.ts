@@ -4,8 +4,9 @@ import { openLocal } from "../../support/local.ts";
 export async function openHeldRuns() {
   const gates = new Map<string, PromiseWithResolvers<void>>();
   const gate = (patch: string) => gates.get(patch) ?? gates.set(patch, Promise.withResolvers()).get(patch)!;
-  async function verify({ patch }: { patch: string }, job: { signal: AbortSignal }) {
+  async function verify({ patch }: { patch: string }, job: any) {
     job.signal.addEventListener("abort", () => gate(patch).resolve());
+    if (patch === "items") patch.split("").forEach((id, at) => job.item(at, { id }));
     if (patch.startsWith("held")) await gate(patch).promise;
     return { verdict: "PASSED" as const, summary: `Saw ${patch}.` };
   }

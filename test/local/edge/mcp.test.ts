@@ -55,6 +55,12 @@ it("says what to call next, and keeps the text of a long batch short", async () 
   expect(runResult({ ...run, items }).structuredContent).toHaveProperty("items", items);
 });
 
+it("pages through a run's items", async () => {
+  const { id } = await mcp.call("verify_patch", spec("items").verify);
+  const { items } = await mcp.call("get_run", { runId: id, itemOffset: 1, itemLimit: 2 });
+  expect(items).toEqual([{ id: "t" }, { id: "e" }]);
+});
+
 it("reads resources within the key's scopes and tenant", async () => {
   const read = async (client: typeof mcp, uri: string) =>
     JSON.parse(((await client.client.readResource({ uri })).contents[0] as any).text);

@@ -36,7 +36,7 @@ const refresh = ({ client }: any, refresh_token: string) =>
 describe.each(Object.entries(sdks))("%s", (_, sdk) => {
   it.each([
     { path: "/mcp", has: "verify_patch", scope: "read write" },
-    { path: "/mcp/?toolsets=runs", has: "usage", scope: "read write" },
+    { path: "/mcp/?toolsets=runs,full", has: "get_traces", scope: "read write full" },
   ])("signs in from the URL $path alone, and refreshes", async ({ path, has, scope }) => {
     await using mcp = await connectByOAuth(sdk, edge.url + path, async (start) => {
       const browser = newBrowser(edge.url);

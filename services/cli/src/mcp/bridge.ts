@@ -83,10 +83,9 @@ export async function bridge(client: Transport, locate: Locate): Promise<void> {
     }
   }
 
-  const closed = Promise.withResolvers<void>();
-  Object.assign(client, { onmessage: fromClient, onclose: closed.resolve });
+  const closed = new Promise((onclose) => Object.assign(client, { onmessage: fromClient, onclose }));
   await client.start();
-  await closed.promise;
+  await closed;
   for (const abort of pending.values()) abort.abort();
   pending.clear();
 }
