@@ -4,7 +4,7 @@ import type { PlacedItem } from "@runassay/mesh/generated/runassay/v1/leases";
 import { sql, type Expression, type ExpressionBuilder, type SqlBool } from "kysely";
 import type { Context } from "./context.ts";
 import { announce, recordEvents } from "./events.ts";
-import { storeArtifacts } from "./reports.ts";
+import { storeArtifacts, storeProgress } from "./reports.ts";
 import { statementOf } from "./statement.ts";
 import type { Db, RunRow } from "./tables.ts";
 import { artifactsOf, storedItems } from "./views.ts";
@@ -16,6 +16,7 @@ export interface Ending {
   runId: string;
   outcome: Outcome;
   fence?: Fence;
+  progressJson?: string[];
   items?: PlacedItem[];
   artifacts?: Artifact[];
 }
@@ -71,7 +72,8 @@ async function freeze({ db }: Context, ending: Ending): Promise<RunRow | undefin
       artifacts: has.artifacts ? await artifactsOf(tx, runId) : [],
       children: has.children ? await children.orderBy("id").execute() : [],
     });
-    const frozen = { statement_json: JSON.stringify(statement) };
+    const sequence = await storeProgress(tx, run, ending.progressJson ?? []);
+    const frozen = { statement_json: JSON.stringify(statement), sequence };
     await tx.updateTable("runs").set(frozen).where("id", "=", runId).execute();
     if (has.items) await tx.deleteFrom("run_items").where("run_id", "=", runId).execute();
     if (has.checkpoints)

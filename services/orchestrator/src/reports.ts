@@ -30,6 +30,14 @@ export async function storeArtifacts(tx: Db, { id, tenant }: RunRow, artifacts: 
   }
 }
 
+/** Stores progress as events, and gives the sequence that the caller must set on the run. */
+export async function storeProgress(tx: Db, run: RunRow, progressJson: string[]): Promise<number> {
+  const events = progressJson.map((json) => ({ ...trustedJson<Progress>(json), type: "progress" as const }));
+  const sequence = run.sequence + events.length;
+  await recordEvents(tx, { ...run, sequence }, events);
+  return sequence;
+}
+
 /** Stores what an engine has done so far. Sending a report twice does no harm. */
 export async function storeReport(context: Context, report: ReportRequest): Promise<void> {
   const sequence = await withLease(context, report, async (tx, run) => {
@@ -50,10 +58,11 @@ export async function storeReport(context: Context, report: ReportRequest): Prom
         )
         .execute();
     }
-    const events = report.progressJson.map((json) => ({ ...trustedJson<Progress>(json), type: "progress" as const }));
-    const next = { sequence: run.sequence + events.length, progress_json: report.progressJson.at(-1) };
+    const next = {
+      sequence: await storeProgress(tx, run, report.progressJson),
+      progress_json: report.progressJson.at(-1),
+    };
     await tx.updateTable("runs").set(next).where("id", "=", run.id).execute();
-    await recordEvents(tx, { ...run, ...next }, events);
     return next.sequence;
   });
   context.bus.publish(topics.run(report.runId), sequence);

@@ -112,6 +112,7 @@ export function finishRequest(lease: { runId: string; leaseId: string }, outcome
     leaseId: lease.leaseId,
     items: [],
     artifacts: [],
+    progressJson: [],
     outcomeJson: JSON.stringify({ ...passed, ...outcome }),
   };
 }

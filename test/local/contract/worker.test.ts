@@ -19,10 +19,15 @@ describe.each(columns)("an engine's job on $name", ({ open }) => {
       await job.artifact("logs/out.txt", "text/plain", "héllo");
       job.item(1, { id: "b", error: { code: "BAD", message: "bad" } });
       job.item(0, { id: "a", result: { n: 1 } });
+      job.progress("Last step");
       return { summary: "done" };
     });
     const run = await services.api.submit(spec(), wait);
     expect(run).toMatchObject({ phase: "Partial", verdict: "NOT_RUN", items: [{ id: "a" }, { id: "b" }] });
+    expect((await services.api.listEvents(run.id)).slice(-2)).toMatchObject([
+      { message: "Last step" },
+      { type: "finished" },
+    ]);
     expect(await text(services.api.readArtifact(run.id, "logs/out.txt"))).toBe("héllo");
     const { subject } = JSON.parse(atob((await services.api.getReceipt(run.id)).payload));
     expect(subject).toContainEqual({ name: "artifacts/logs/out.txt", digest: { sha256: sha256Hex("héllo") } });

@@ -65,6 +65,7 @@ export interface FinishRequest {
   items: PlacedItem[];
   artifacts: Artifact[];
   outcomeJson: string;
+  progressJson: string[];
 }
 
 export interface FinishReply {
@@ -697,7 +698,7 @@ export const ReportReply: MessageFns<ReportReply> = {
 };
 
 function createBaseFinishRequest(): FinishRequest {
-  return { runId: "", leaseId: "", items: [], artifacts: [], outcomeJson: "" };
+  return { runId: "", leaseId: "", items: [], artifacts: [], outcomeJson: "", progressJson: [] };
 }
 
 export const FinishRequest: MessageFns<FinishRequest> = {
@@ -716,6 +717,9 @@ export const FinishRequest: MessageFns<FinishRequest> = {
     }
     if (message.outcomeJson !== "") {
       writer.uint32(42).string(message.outcomeJson);
+    }
+    for (const v of message.progressJson) {
+      writer.uint32(50).string(v!);
     }
     return writer;
   },
@@ -771,6 +775,14 @@ export const FinishRequest: MessageFns<FinishRequest> = {
             }
 
             message.outcomeJson = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.progressJson.push(reader.string());
             continue;
           }
         }
