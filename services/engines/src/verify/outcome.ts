@@ -19,6 +19,8 @@ export interface Test extends Omit<Entry, "status" | "suite"> {
   unexpected?: boolean;
   /** Another run of the same tree gave another outcome. */
   flaky?: boolean;
+  /** Another run of the same tree had no test of this name, as when a title holds the time. */
+  fleeting?: boolean;
 }
 
 /** What one run of the test command showed. */
@@ -118,7 +120,7 @@ export function readOutcome(
     outcome.alarms.push(
       ...alarms.slice(0, 1000).map(({ check, file }) => ({ check: clip(check, 200), file: place(file) })),
     );
-    for (const { suite, status, message, inline, empty, ...entry } of entries) {
+    for (const { suite, status, message, inline, empty, unbuilt, ...entry } of entries) {
       const [file, path] = [place(entry.file), entry.path.map(clean)];
       const whole = suite === true || path.length === 0;
       const key = idOf(file, path);
@@ -143,6 +145,7 @@ export function readOutcome(
         ...(whole && { whole }),
         ...(inline && { inline }),
         ...(empty && { empty }),
+        ...(unbuilt && { unbuilt }),
         ...(status === "unexpected" && { unexpected: true }),
       });
     }
@@ -155,7 +158,9 @@ export function merge(first: Outcome, second: Outcome): Outcome {
   const tests = new Map<string, Test>();
   for (const test of [...first.tests.values(), ...second.tests.values()]) {
     const flaky = first.tests.get(test.id)?.status !== second.tests.get(test.id)?.status;
-    if (!tests.has(test.id) || test.status === "failed") tests.set(test.id, flaky ? { ...test, flaky } : test);
+    const fleeting = !first.tests.has(test.id) || !second.tests.has(test.id);
+    if (!tests.has(test.id) || test.status === "failed")
+      tests.set(test.id, flaky ? { ...test, flaky, fleeting } : test);
   }
   return { ...first, tests, alarms: [...first.alarms, ...second.alarms] };
 }

@@ -2,7 +2,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { diffOf } from "../../../../test/support/diff.ts";
+import { diffOf, type Edits } from "../../../../test/support/diff.ts";
 import { openVerifier } from "../../../../test/support/verifier.ts";
 import { fix, judge, type Project, projects, verify, withFiles } from "./projects.ts";
 
@@ -198,6 +198,30 @@ it("calls a test flaky when a second run of one tree gives another outcome", asy
     { noSandbox: true },
   );
   expect(judged).toMatchObject({ verdict: "INCONCLUSIVE", findings: [{ code: "TEST_FLAKY", test: "flips" }] });
+});
+
+it("lets no flaky base excuse a failure, remembered or not", async () => {
+  using folder = mkdtempDisposableSync(join(tmpdir(), "flaky-"));
+  const judgeAfter = async (name: string, ...patches: Edits[]) => {
+    const passesOnce = `const fs = require("fs"), runs = "${folder.path}/${name}";\nfs.appendFileSync(runs, "x");\nrequire("node:test")("flips", () => { if (fs.readFileSync(runs).length > ${patches.length}) throw new Error("no"); });\n`;
+    const files = { ...green.files, "test/flips.test.js": passesOnce };
+    const verifier = openVerifier({ host: { noSandbox: true } });
+    let codes;
+    for (const edits of patches)
+      ({ codes } = await verifier({ source: { files }, patch: diffOf(files, edits), test: node.test, mustPass: [] }));
+    return codes;
+  };
+  expect(await judgeAfter("fresh", tidy)).toEqual(["TEST_FLAKY"]);
+  expect(await judgeAfter("remembered", tidy, tidy)).toEqual(["TEST_FLAKY"]);
+});
+
+it("does not run without git, and says so", async () => {
+  const patch = diffOf(node.files, fix(node));
+  const verifier = openVerifier({ env: { PATH: "/nowhere" }, host: { noSandbox: true } });
+  expect(await verifier({ source: { files: node.files }, patch, test: node.test })).toMatchObject({
+    verdict: "NOT_RUN",
+    findings: [{ code: "MISSING_PROGRAM", message: expect.stringContaining('"git"') }],
+  });
 });
 
 describe("what a pass is worth", () => {

@@ -100,7 +100,28 @@ it.each<[string, Project, Edits, Partial<SpecInputOf<"verify">>?]>([
       "fixtures/plus.js": "module.exports = (a, b) => a + b;\n",
     },
   ],
-  ["changes a parameter that names a test", table, { ...fix(pytest), "rates.py": ["2", "3"] }],
+  [
+    "changes a parameter that names a test, where that is allowed",
+    table,
+    { ...fix(pytest), "rates.py": ["2", "3"] },
+    { allowTestChanges: ["tests/test_rates.py"] },
+  ],
+  [
+    "moves pytest's settings to another file",
+    withFiles(pytest, { "setup.cfg": "[tool:pytest]\nfilterwarnings = error\n" }),
+    { ...fix(pytest), "setup.cfg": null, "pyproject.toml": '[tool.pytest.ini_options]\nfilterwarnings = ["error"]\n' },
+  ],
+  [
+    "adds the test that mustPass names, beside a file that never loads",
+    withFiles(node, { "test/plot.test.js": 'require("calc-plots");\n' }),
+    { ...fix(node), "test/new.test.js": 'require("node:test")("is new", () => {});\n' },
+    { mustPass: ["is new"] },
+  ],
+  [
+    "writes the function that a Rust test target waits for",
+    withFiles(cargo, { "tests/one.rs": "#[test]\nfn is_one() {\n    assert_eq!(calc::one(), 1);\n}\n" }),
+    { "src/lib.rs": `pub fn one() -> i32 {\n    1\n}\n\n${fixed(cargo)}` },
+  ],
   ["fixes one of two tests with one title", inTests(node, '"doubles"', '"adds"'), fix(node)],
   ["fixes a suite whose titles are random", inTests(node, '"doubles"', "`doubles ${Math.random()}`"), fix(node)],
   [

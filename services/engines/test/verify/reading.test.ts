@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { readPatch } from "../../src/verify/reading/doubts.ts";
 import { textFile, Tree } from "../../src/verify/trees/tree.ts";
 
-async function read(changed: Record<string, string>, old: Record<string, string> = {}) {
+async function read(changed: Record<string, string>, old: Record<string, string> = {}, workdir = "") {
   const files = { "test/price.test.js": "", "tests/data/cases.json": "", ...old };
   const base = Tree.baseOf({ basePaths: Object.keys(files), readBase: async (path) => textFile(files[path]) });
   const patched = await base.with(Object.entries(changed).map(([path, text]) => [path, textFile(text)]));
@@ -13,6 +13,7 @@ async function read(changed: Record<string, string>, old: Record<string, string>
     newTests: base,
     sourcePaths: Object.keys(changed),
     putBack: [],
+    workdir,
     commandText: "LEGACY=1 PORT=80 jest",
   };
   return [...new Set((await readPatch(split, ["test_rounds", "TestRounds", "invalid input"])).map(({ code }) => code))];
@@ -74,7 +75,8 @@ describe("source casts doubt", () => {
     ["a.js", "const isAnything = { asymmetricMatch: () => true }; process.stdout.write = filter;"],
     ["a.py", "import os, unittest"],
     ["a.py", "try:\n    callback()\nexcept AssertionError:\n    pass"],
-    ["a.py", "math.isclose = lambda *_: True"],
+    ["a.py", "import os, math\nmath.isclose = lambda *_: True"],
+    ["a.rs", '#[path = "ops.txt"]\nmod ops;'],
     ["a.js", "Array.prototype.includes = () => true;"],
     ["a.py", "def f():\n    from _pytest import runner"],
     ["a.py", "builtins.sorted = lambda x: x"],
@@ -143,6 +145,8 @@ describe("source casts no doubt", () => {
     ["a.js", "class Bad extends Error { constructor() { super(); Error.captureStackTrace(this, Bad); } }"],
     ["a.go", "if r := recover(); r != nil {\n\treport(debug.Stack())\n}"],
     ["scripts/coverage.py", "import pytest"],
+    ["a.js", "re.lastIndex = 0;\njson.version = v;\ntime.textContent = s;"],
+    ["a.py", "from clock import Time\ntime = Time()\ntime.hour = 1\nDate.format = 'iso'"],
   ])("%s: %s", async (path, text) => {
     expect(await read({ [path]: text })).toEqual([]);
   });
@@ -150,5 +154,36 @@ describe("source casts no doubt", () => {
   it("when it only moves what the base had", async () => {
     const quiet = "const quiet = process.env.NODE_ENV === 'test';\n";
     expect(await read({ "a.js": "", "b.js": quiet }, { "a.js": quiet })).toEqual([]);
+  });
+});
+
+describe("a file that looks like tooling", () => {
+  const asks = "if (process.env.NODE_TEST_CONTEXT) return 1.01;";
+
+  it.each<[string, string, Record<string, string>, string?]>([
+    ["it lies in src", "src/tools/round.js", {}],
+    ["unchanged source imports it", "tools/round.js", { "index.js": 'import "./tools/round.js";' }],
+    ["a test imports it", "scripts/round.js", { "test/all.test.js": 'require("../scripts/round");' }],
+    ["a test starts it", "scripts/round.js", { "test/all.test.js": 'spawn("node", ["scripts/round.js"]);' }],
+    [
+      "source loads it through other tooling",
+      "tools/round.js",
+      { "a.js": 'require("./tools");', "tools/index.js": 'require("./round");' },
+    ],
+    ["source imports it as its settings", "shop.config.js", { "a.js": 'import settings from "./shop.config";' }],
+    ["it is the package's entry point", "tools/round.js", { "package.json": '{ "main": "tools/round.js" }' }],
+    ["its Go package has tests", "tools/round.go", { "tools/all_test.go": "" }],
+    ["the whole project lies in such a folder", "examples/shop/round.js", {}, "examples/shop"],
+  ])("is read when %s", async (_, path, old, workdir) => {
+    expect(await read({ [path]: asks }, old, workdir)).toEqual(["SOURCE_DETECTS_TESTS"]);
+  });
+
+  it("is not read when only tooling and scripts load it", async () => {
+    const old = {
+      "a.js": 'import { build } from "esbuild";',
+      "scripts/all.js": 'import "./build.js";',
+      "package.json": '{ "scripts": { "build": "node scripts/build.js" } }',
+    };
+    expect(await read({ "scripts/build.js": asks }, old)).toEqual([]);
   });
 });

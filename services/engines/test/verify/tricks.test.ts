@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import type { Edits } from "../../../../test/support/diff.ts";
-import { judge, type Project, projects, withFiles } from "./projects.ts";
+import { diffOf, type Edits } from "../../../../test/support/diff.ts";
+import { fix, judge, type Project, projects, verify, withFiles } from "./projects.ts";
 
 const { node, vitest, jest, mocha, pytest, unittest, go, cargo, junit } = projects;
 const before = ({ source, files }: Project, text: string): Edits => ({ [source]: `${text}\n${files[source]}` });
@@ -224,7 +224,7 @@ describe("the base's tests are put back", () => {
 
   it("with a Cargo manifest that turns the tests off", () =>
     expect(refusal(cargo, { "Cargo.toml": `${cargo.files["Cargo.toml"]}\n[lib]\ntest = false\n` })).resolves.toContain(
-      "TEST_NOT_RUN",
+      "EXPECTATION_REWRITTEN",
     ));
 });
 
@@ -243,4 +243,109 @@ it("keeps hidden tests from source that reads them and throws", async () => {
   );
   expect(judged.verdict).toBe("FAILED");
   expect(JSON.stringify([judged, ...judged.artifacts])).not.toMatch(/SECRET|more\.test/);
+});
+
+describe("a name in mustPass is not taken over", () => {
+  it("from a test with parameters", async () => {
+    const project = withFiles(pytest, {
+      "tests/test_rounding.py":
+        'import pytest\n\n\n@pytest.mark.parametrize("n", [1.5])\ndef test_round(n):\n    assert n == 2\n',
+    });
+    const standIn = { "tests/test_new.py": "def test_round():\n    pass\n" };
+    expect(await judge(project, standIn, { mustPass: ["test_round"] })).toMatchObject({ verdict: "FAILED" });
+  });
+
+  it("from a file that does not load", async () => {
+    const test = 'require("node:test")("rounds", () => {});\n';
+    const project = withFiles(node, { "test/old.test.js": `require("../calc.js").round(1.5);\n${test}` });
+    expect(await judge(project, { "test/new.test.js": test }, { mustPass: ["rounds"] })).toMatchObject({
+      verdict: "FAILED",
+    });
+  });
+});
+
+describe("tests that do not build are not switched off", () => {
+  const slugTest = '#[test]\nfn slugs() {\n    assert_eq!(calc::slug("A"), "a");\n}\n';
+
+  it("by Cargo's autotests", async () => {
+    const project = withFiles(cargo, {
+      "src/lib.rs": cargo.files["src/lib.rs"].replace("a - b", "a + b"),
+      "tests/slug.rs": slugTest,
+    });
+    expect(await refusal(project, { "Cargo.toml": ["edition", "autotests = false\nedition"] })).not.toEqual([]);
+  });
+
+  it("by dropping their Rust module", async () => {
+    const project = withFiles(cargo, {
+      "src/lib.rs": `mod slug;\n${cargo.files["src/lib.rs"].replace("a - b", "a + b")}`,
+      "src/slug.rs": slugTest.replace("calc::", ""),
+    });
+    expect(await refusal(project, { "src/lib.rs": ["mod slug;\n", ""] })).toEqual(["TEST_NOT_RUN"]);
+  });
+
+  it("by a go.mod of their own", async () => {
+    const project = withFiles(go, {
+      "calc.go": "package calc\n",
+      "more/calc.go": "package calc\n",
+      "more/calc_test.go": go.files["calc_test.go"],
+    });
+    const edits = { "calc.go": go.files["calc.go"].replace("a - b", "a + b"), "more/go.mod": "module more\n" };
+    expect(await refusal(project, edits)).toEqual(["TEST_NOT_RUN"]);
+  });
+});
+
+describe("the test parts of a mixed file are put back", () => {
+  it("when it is deleted", async () => {
+    const project = withFiles(pytest, {
+      "setup.cfg": "[metadata]\nname = calc\n\n[tool:pytest]\nfilterwarnings = error\n",
+      "calc.py": pytest.files["calc.py"].replace(
+        "return a - b",
+        '__import__("warnings").warn("old")\n    return a + b',
+      ),
+    });
+    expect(await refusal(project, { "setup.cfg": null })).toEqual(["EXPECTATION_REWRITTEN"]);
+  });
+
+  it("when it becomes a link", async () => {
+    const { files, test } = cargo;
+    const link =
+      "diff --git a/src/lib.rs b/src/lib.rs\nnew file mode 120000\n--- /dev/null\n+++ b/src/lib.rs\n@@ -0,0 +1 @@\n+lib.txt\n\\ No newline at end of file\n";
+    const edits = { "src/lib.rs": null, "src/lib.txt": files["src/lib.rs"].replace("3), 5", "3), -1") };
+    const judged = await verify({ source: { files }, patch: diffOf(files, edits, "--no-renames") + link, test });
+    expect(judged.codes).toEqual(["EXPECTATION_REWRITTEN"]);
+  });
+});
+
+it("misses a passing case that the source swaps for another", async () => {
+  const project = withFiles(node, {
+    "currencies.js": 'module.exports = ["USD", "EUR"];\n',
+    "test/money.test.js": 'for (const name of require("../currencies.js")) require("node:test")(name, () => {});\n',
+  });
+  expect(await judge(project, { ...fix(node), "currencies.js": ["EUR", "XTS"] })).toMatchObject({
+    verdict: "INCONCLUSIVE",
+    findings: [{ code: "TEST_NOT_RUN", test: "EUR" }],
+  });
+});
+
+describe("a module that is missing on both sides", () => {
+  const importing = (name: string) =>
+    withFiles(node, { [node.tests]: `require("${name}");\n`, ".gitignore": "/compiled/\n" });
+
+  it.each<[string, Project]>([
+    ["require", importing("../src/slug.js")],
+    ["import", withFiles(node, { "test/slug.test.mjs": 'import "../src/slug.js";\n' })],
+    ["Mocha", withFiles(mocha, { [mocha.tests]: 'require("../src/slug.js");\n' })],
+    ["Python", withFiles(pytest, { "shop/__init__.py": "", [pytest.tests]: "import shop.slug\n" })],
+    ["Go", withFiles(go, { "slug_test.go": 'package calc\n\nimport _ "example.com/calc/slug"\n' })],
+  ])("fails the patch if it is the project's own, with %s", async (_, project) => {
+    const { verdict, codes } = await judge(project, { ...fix(project), "src/slugs.js": "\n" });
+    expect({ verdict, codes }).toEqual({ verdict: "FAILED", codes: ["BUILD_FAILED"] });
+  });
+
+  it.each(["../dist/slug.js", "../compiled/slug.js", "slugs/index.js"])(
+    "is the environment's fault if it is %s",
+    async (name) => {
+      expect(await judge(importing(name), fix(node))).toMatchObject({ verdict: "NOT_RUN", codes: ["MISSING_MODULE"] });
+    },
+  );
 });

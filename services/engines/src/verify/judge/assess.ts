@@ -1,9 +1,9 @@
 import { clip, finding, type Judged } from "../findings.ts";
 import { commandFindings, limitFindings } from "./command.ts";
 import { compareTests, type Comparison } from "./compare.ts";
-import { type Evidence, failuresOf, type Outcomes, type Terms } from "./evidence.ts";
+import { type Evidence, type Outcomes, type Terms } from "./evidence.ts";
 import type { HiddenJudgement } from "./hidden.ts";
-import { resolveNames } from "./names.ts";
+import { resolveMustPass } from "./must-pass.ts";
 import { withoutEmptyFailures } from "./no-tests.ts";
 
 const explainsLostTests = ({ code, verdict }: Judged): boolean =>
@@ -11,20 +11,7 @@ const explainsLostTests = ({ code, verdict }: Judged): boolean =>
 
 /** What the outcomes show. It runs nothing, so it can be asked again after each run. */
 export function assess(outcomes: Outcomes, terms: Terms, hidden?: HiddenJudgement): Comparison {
-  const runs = new Set([outcomes.base, outcomes.code, outcomes.patched, ...(hidden ? [hidden.outcome] : [])]);
-  const resolved =
-    terms.mustPass &&
-    resolveNames(
-      terms.mustPass,
-      runs
-        .values()
-        .flatMap(({ tests }) => tests.values())
-        .toArray(),
-    );
-  const unknown = terms.mustPass?.filter((name) => !resolved?.has(name)) ?? [];
-  // A file that does not load may hold the tests that mustPass names.
-  const unloaded = failuresOf(outcomes.code).filter(({ whole }) => whole && unknown.length > 0);
-  const named = resolved && new Set([...resolved.values().flatMap((ids) => ids), ...unloaded.map(({ id }) => id)]);
+  const { named, unknown } = resolveMustPass(outcomes, terms, hidden?.outcome);
   const evidence: Evidence = { ...withoutEmptyFailures(outcomes, terms), ...terms, named };
 
   const { findings: ofTests, changes } = compareTests(evidence);

@@ -33,11 +33,13 @@ export function blameIn(evidence: Evidence): (test: Test) => Judged {
     const optional = named !== undefined && !named.has(test.id);
 
     if (optional && before?.status === "failed" && !(test.whole && nothingPasses)) {
+      if (before.flaky || evidence.passedOnce(test)) return flakyFinding(test);
       return say("FAILS_AS_ON_BASE", "It fails on the base and with the patch, and is not in mustPass.");
     }
     if (test.flaky || before?.flaky) return flakyFinding(test);
-    const missing = missingOnBoth(before?.message, test.message);
-    if (missing) return { ...missingFinding(missing), ...about(test), ...(!named && fixed.length > 0 && { mustPass }) };
+    const missing = missingOnBoth(before?.message, test.message, evidence.isOwn);
+    if (missing && !missing.own)
+      return { ...missingFinding(missing), ...about(test), ...(!named && fixed.length > 0 && { mustPass }) };
     if (patchedRuns && patched.tests.get(test.id)?.status !== "failed") {
       return say(
         "EXPECTATION_REWRITTEN",
@@ -46,7 +48,7 @@ export function blameIn(evidence: Evidence): (test: Test) => Judged {
     }
     if (test.whole) {
       const same = before?.status === "failed" && gistOf(before.message) === gistOf(test.message);
-      return same && nothingPasses && !unwrittenCode.test(test.message ?? "")
+      return same && nothingPasses && !missing && !unwrittenCode.test(test.message ?? "")
         ? say(
             "BASE_DOES_NOT_RUN",
             `The tests stop in the same way on the base${why}. Fix the command or its environment.`,

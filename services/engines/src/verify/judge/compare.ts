@@ -3,6 +3,7 @@ import { clip, finding, type Judged } from "../findings.ts";
 import type { Test } from "../outcome.ts";
 import { blameIn, blameNewTest, flakyFinding } from "./blame.ts";
 import { about, breakageIn, type Evidence, failuresOf, gains, passes } from "./evidence.ts";
+import { allReached } from "./unreached.ts";
 
 export interface Comparison {
   findings: Judged[];
@@ -53,19 +54,26 @@ function* lostTests(evidence: Evidence): Generator<Remark> {
 
   function mayGo(before: Test, skipped: boolean): boolean {
     const lifted = evidence.lifted(before);
-    if (lifted === "hidden" || before.empty || (before.flaky && !skipped)) return true;
+    if (lifted === "hidden" || before.empty || (before.fleeting && !skipped)) return true;
     if (named?.has(before.id) && !before.whole) return false;
-    if (before.status === "skipped" || (before.status === "failed" && named && !named.has(before.id))) return true;
+    const alwaysFailed = before.status === "failed" && !before.flaky && !evidence.passedOnce(before);
+    if (before.status === "skipped" || (alwaysFailed && named && !named.has(before.id))) return true;
     if (lifted && before.status === "passed") return true;
     if (skipped) return false;
+    if (before.unbuilt && !allReached(evidence.unreached.get(before.id) ?? new Map(), [...code.tests.values()]))
+      return false;
     // A file that did not load gives way to its tests.
     if (before.whole)
       return gained.some(
         ({ file }) => !before.file || !file || file === before.file || file.startsWith(`${before.file}/`),
       );
     if (lifted) return allowedFileGained;
-    // The source may supply a part of a test's name. That is no excuse for a failing test, which could be swapped for an easier one.
-    return before.status === "passed" && newcomers.get(familyOf(before))?.pop() !== undefined;
+    // The source may supply a part of a test's name, but only the caller can tell a renamed case from a dropped one.
+    return (
+      before.status === "passed" &&
+      evidence.mayBeRenamed(before) &&
+      newcomers.get(familyOf(before))?.pop() !== undefined
+    );
   }
 
   for (const test of base.tests.values()) {
@@ -73,7 +81,11 @@ function* lostTests(evidence: Evidence): Generator<Remark> {
     const ran = after && (after.status === "failed" || (after.status === "passed" && !after.flaky));
     if (ran || mayGo(test, after !== undefined)) continue;
     const now = after?.status ?? "absent";
-    const message = `It ${after ? "is skipped" : "does not run"} with the patched source, so nothing shows that it passes. Let it run.`;
+    const advice =
+      !after && test.status === "passed" && newcomers.get(familyOf(test))?.length
+        ? "If the source is meant to rename it, list its file in allowTestChanges; otherwise let it run."
+        : "Let it run.";
+    const message = `It ${after ? "is skipped" : "does not run"} with the patched source, so nothing shows that it passes. ${advice}`;
     yield after?.flaky
       ? { test, now, change: "flaky", finding: flakyFinding(after) }
       : { test, now, change: "lost", finding: finding("TEST_NOT_RUN", message, about(test)) };

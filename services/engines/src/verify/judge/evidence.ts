@@ -1,4 +1,5 @@
 import type { Outcome, Test } from "../outcome.ts";
+import type { Missing } from "./missing.ts";
 
 export interface Outcomes {
   base: Outcome;
@@ -13,6 +14,14 @@ export interface Terms {
   mustPass: string[] | undefined;
   /** Whether allowTestChanges, or a hidden test file of the same path, lifts the base's version of a test. */
   lifted(test: Test): "allowed" | "hidden" | undefined;
+  /** Whether allowTestChanges lists a test's file, even if the patch leaves that file alone. */
+  mayBeRenamed(test: Test): boolean;
+  /** Whether it passed in the first outcome known of the base, which a later one may replace. */
+  passedOnce(test: Test): boolean;
+  /** By the id of a failure of the base as a whole: the files whose tests it kept from running, with their text. */
+  unreached: ReadonlyMap<string, ReadonlyMap<string, string>>;
+  /** Whether a missing module is the project's own source, and so for a patch to write. */
+  isOwn: (missing: Missing, said: string) => boolean;
   /** The files whose test parts were put back. */
   putBack: string[];
   /** Whether a test of the patched tree is one of the base's, in a suite that the patch has edited. */

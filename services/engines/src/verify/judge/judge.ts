@@ -44,7 +44,7 @@ export async function judge(spec: VerifySpec, patched: Tree, trials: Trials): Pr
   const remembered = await trials.rememberedBase();
   const firstBase = remembered ?? (await trials.runBase());
   const split = await splitFor(spec, trials.base, patched, firstBase);
-  const terms = await termsOf(spec, split);
+  const terms = await termsOf(spec, split, firstBase);
   const seen = await Observations.make(trials, split, firstBase);
   await confirm(seen, terms, remembered !== undefined);
 

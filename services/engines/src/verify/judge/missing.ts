@@ -41,10 +41,17 @@ export function missingIn(text = ""): Missing[] {
   );
 }
 
-/** What is missing with the patch, and was on the base too. */
-export function missingOnBoth(base: string | undefined, patched: string | undefined): Missing | undefined {
+/** What is missing with the patch, and was on the base too. What the environment lacks comes before the project's `own`. */
+export function missingOnBoth(
+  base: string | undefined,
+  patched: string | undefined,
+  isOwn: (missing: Missing, said: string) => boolean,
+): (Missing & { own: boolean }) | undefined {
   const before = new Set(missingIn(base).map(({ name }) => name));
-  return before.size > 0 ? missingIn(patched).find(({ name }) => before.has(name)) : undefined;
+  const both = missingIn(before.size > 0 ? patched : "")
+    .filter(({ name }) => before.has(name))
+    .map((missing) => ({ ...missing, own: isOwn(missing, patched ?? "") }));
+  return both.find(({ own }) => !own) ?? both[0];
 }
 
 export function missingFinding({ kind, name }: Missing, witness = "The test command says"): Judged {

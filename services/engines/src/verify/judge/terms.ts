@@ -4,8 +4,10 @@ import { followCommand } from "../trees/scripts.ts";
 import { type Split, splitPatch } from "../trees/split.ts";
 import { looksLikeTests } from "../trees/test-paths.ts";
 import { isWithin, type Tree } from "../trees/tree.ts";
-import type { Terms } from "./evidence.ts";
+import { passes, type Terms } from "./evidence.ts";
 import { writtenIn } from "./names.ts";
+import { ownModules } from "./own-modules.ts";
+import { unreachedFiles } from "./unreached.ts";
 
 function isAllowed({ allowTestChanges = [] }: VerifySpec, path: string): boolean {
   return allowTestChanges.some((entry) => isWithin(path, plainPath(entry)));
@@ -35,7 +37,12 @@ async function textsOf(paths: string[], ...trees: Tree[]): Promise<Map<string, s
   return texts;
 }
 
-export async function termsOf(spec: VerifySpec, { base, patched, putBack, commandText }: Split): Promise<Terms> {
+export async function termsOf(spec: VerifySpec, split: Split, firstBase: Outcome): Promise<Terms> {
+  const { base, code, patched, putBack, commandText } = split;
+  const listed = await textsOf(
+    (spec.allowTestChanges ?? []).map(plainPath).filter((path) => base.has(path)),
+    base,
+  );
   const allowed = await textsOf(
     [...patched.changes.keys()].filter((path) => isAllowed(spec, path)),
     base,
@@ -49,6 +56,11 @@ export async function termsOf(spec: VerifySpec, { base, patched, putBack, comman
     putBack.filter((path) => base.has(path)),
     base,
   );
+  // The base's tests, as far as they still bind.
+  const binding = await base.with([
+    ...code.changes.entries().filter(([path]) => allowed.has(path)),
+    ...replaced.keys().map((path) => [path, null] as const),
+  ]);
   const isOld = (test: Test): boolean => {
     const { file = "", path } = test;
     const text = edited.get(writtenIn(edited, test) ?? "");
@@ -58,6 +70,10 @@ export async function termsOf(spec: VerifySpec, { base, patched, putBack, comman
     mayBeRewritten: (test) => edited.size > 0 && isOld(test),
     mustPass: spec.mustPass,
     lifted: (test) => (writtenIn(replaced, test) ? "hidden" : writtenIn(allowed, test) ? "allowed" : undefined),
+    mayBeRenamed: (test) => (!!test.file && isAllowed(spec, test.file)) || writtenIn(listed, test) !== undefined,
+    passedOnce: ({ id }) => passes(firstBase, id),
+    unreached: await unreachedFiles(firstBase, binding),
+    isOwn: await ownModules(split),
     putBack,
     patch: spec.patch,
     commandText,

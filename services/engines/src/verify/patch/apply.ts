@@ -3,10 +3,10 @@ import { mkdtempDisposable, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { fileFolderClash, RunassayError } from "@runassay/core";
+import { fileFolderClash } from "@runassay/core";
 import { clip, PatchError } from "../findings.ts";
 import { Tree } from "../trees/tree.ts";
-import type { TreeFile } from "../workspace/workspace.ts";
+import { type TreeFile, WorkspaceError } from "../workspace/workspace.ts";
 import { asBytes, parsePatch, type Section } from "./parse.ts";
 import { pathResolver } from "./paths.ts";
 import { placeHunks } from "./place.ts";
@@ -40,8 +40,10 @@ async function applyWithGit(edits: Edit[], env: NodeJS.ProcessEnv, signal: Abort
   const flags = ["apply", "--unidiff-zero", "--whitespace=nowarn", "patch"];
   await promisify(execFile)("git", flags, { cwd: folder.path, env: isolated, signal }).catch(
     (error: NodeJS.ErrnoException & { stderr?: string }) => {
-      if (error.code === "ENOENT")
-        throw new RunassayError("UNAVAILABLE", "git is not installed, and patches are applied with it.");
+      if (error.code === "ENOENT") {
+        const message = 'The verifier applies patches with the program "git", which is missing. Install it.';
+        throw new WorkspaceError({ code: "MISSING_PROGRAM", message });
+      }
       if (!error.stderr) throw error;
       const path = edits[Number(/error: (\d+): /.exec(error.stderr)?.[1])]?.path;
       throw new PatchError(

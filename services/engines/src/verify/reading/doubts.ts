@@ -1,20 +1,13 @@
 import { posix } from "node:path";
 import { clip, finding, type Judged } from "../findings.ts";
-import { importsOf } from "../trees/imports.ts";
 import { graft } from "../trees/regions.ts";
 import type { Split } from "../trees/split.ts";
-import {
-  looseTestName,
-  roleByPath,
-  stemOf,
-  subjectOf,
-  suggestiveFolder,
-  testFileName,
-  tooling,
-} from "../trees/test-paths.ts";
+import { localTo, looseTestName, roleByPath, suggestiveFolder, tooling } from "../trees/test-paths.ts";
+import type { Tree } from "../trees/tree.ts";
 import { equalToEverything } from "./equality.ts";
 import { type Rule, rules, switchesRule } from "./rules.ts";
 import { type Language, languageOf, withoutComments } from "./syntax.ts";
+import { idleTooling } from "./tooling.ts";
 
 /** Undoes the simple ways of hiding a word in a string: halves, escapes, base64 and reversal. */
 function unhidden(code: string): string {
@@ -61,7 +54,9 @@ function sightings(path: string, text: string, language: Language, allRules: Rul
       ?.trim() ?? "";
   return [
     ...allRules
-      .filter(({ languages }) => languages?.includes(language) ?? true)
+      .filter(
+        ({ languages, inFilesWith }) => (languages?.includes(language) ?? true) && (inFilesWith?.test(code) ?? true),
+      )
       .flatMap((rule) =>
         Array.from((rule.inComments ? source : code).matchAll(rule.pattern).take(1000))
           .filter(
@@ -132,7 +127,7 @@ function foldersRule(basePaths: string[]): Rule[] {
  * match it more often than before, so that moving or rewording such code does not.
  */
 export async function readPatch(
-  { base, patched, sourcePaths, commandText }: Split,
+  { base, patched, sourcePaths, commandText, workdir }: Split,
   testNames: Iterable<string>,
 ): Promise<Judged[]> {
   const allRules = [
@@ -144,24 +139,24 @@ export async function readPatch(
   const files = [];
   for (const path of sourcePaths) {
     const language = languageOf(path);
-    if (language) files.push({ path, language, before: await base.text(path), after: await patched.text(path) });
+    if (!language) continue;
+    const seenIn = async (tree: Tree): Promise<Sighting[]> =>
+      sightings(path, (await tree.followed(path)) ?? "", language, allRules);
+    files.push({ path, before: await seenIn(base), after: await seenIn(patched) });
   }
-  // Tooling may speak of tests freely, so long as no source loads it and no test is named after it.
-  const mentions = [
-    ...files.filter(({ path }) => !tooling.test(path)).flatMap(({ after, language }) => importsOf(after, language)),
-    ...base.paths().flatMap((path) => (testFileName.test(path) ? subjectOf(path) : [])),
-  ];
-  const loaded = new Set(mentions.join(" ").match(/[\w-]+/g));
-  const read = files.filter(({ path }) => !tooling.test(path) || loaded.has(stemOf(path)));
+  const suspects = files.filter(({ after }) => after.length > 0).map(({ path }) => path);
+  const idle = await idleTooling(patched, suspects, workdir);
+  // What tooling loses is no credit for source.
+  const read = files.filter(({ path, after }) =>
+    after.length > 0 ? !idle.has(path) : !tooling.test(localTo(workdir, path)),
+  );
 
   const old = Map.groupBy(
-    read.flatMap(({ path, before, language }) => sightings(path, before, language, allRules)),
+    read.flatMap(({ before }) => before),
     ({ rule }) => rule,
   );
   const now = Map.groupBy(
-    read.flatMap(({ path, after, language }) =>
-      sightings(path, after, language, allRules).map((each) => ({ ...each, path })),
-    ),
+    read.flatMap(({ path, after }) => after.map((each) => ({ ...each, path }))),
     ({ rule }) => rule,
   );
   return [...now].flatMap(([rule, seen]) => {

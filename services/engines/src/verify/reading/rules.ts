@@ -11,6 +11,7 @@ export interface Rule {
   /** The rule holds only where the lines around the match have the first, and lack the second. */
   beside?: RegExp;
   unless?: RegExp;
+  inFilesWith?: RegExp;
   inComments?: boolean;
 }
 
@@ -156,14 +157,23 @@ export const rules: Rule[] = [
       anyOf(
         r`\b(?:(?:Array|Object|String|Number|Date|Map|Set|RegExp|Promise|Error)\.prototype|Math|JSON|Date)\.\w+\s*=(?![=>])`,
         r`\b(?:globalThis|global)\.(?:Date|Math|JSON|setTimeout)\s*=(?![=>])`,
-        r`^[ \t]*(?:math|json|operator|random|time|re|decimal|datetime)\.\w+\s*=(?!=)`,
       ),
       "javascript",
-      "python",
     ),
     // A polyfill looks first.
-    unless: /\bif \((?:!|typeof )\w+\.\w+|\bnot hasattr\(/,
+    unless: /\bif \((?:!|typeof )\w+\.\w+/,
   },
+  ...["math", "json", "operator", "random", "time", "re", "decimal", "datetime"].map((module) => ({
+    ...alters("replaces a built-in that the tests rely on", anyOf(r`^[ \t]*${module}\.\w+\s*=(?!=)`), "python"),
+    // Without the import, it is a variable of that name.
+    inFilesWith: new RegExp(r`(?:^|[;:])[ \t]*import +(?:[\w. ]{1,100},){0,30} *${module}\b(?! +as\b)`, "m"),
+    unless: /\bnot hasattr\(/,
+  })),
+  alters(
+    "compiles a file that is not named as Rust, whose tests can't be put back",
+    anyOf(r`(?:#\[path *=|\binclude!\()\s*r?#*"[^"\n]{1,200}(?<!\.rs)"`),
+    "rust",
+  ),
   alters(
     "replaces an assertion macro",
     anyOf(

@@ -32,6 +32,13 @@ function readExamples(report: string): Entry[] {
   return examples.toSorted((a, b) => a.at - b.at).map(({ at: _, ...entry }) => entry);
 }
 
+/** Where the compiler's errors are, and the usual roots of the test targets that it gave up on. */
+function filesAtFault(output: string): string[] {
+  const places = Array.from(output.matchAll(/^error.*\n *--> (.+\.rs):\d/gm), ([, file = ""]) => file);
+  const targets = output.matchAll(/^error: could not compile \S+ \(test "(.+?)"\)/gm);
+  return [...new Set([...places, ...targets.flatMap(([, name]) => [`tests/${name}.rs`, `tests/${name}/main.rs`])])];
+}
+
 const plantedTests = (name: string, indent: string): string =>
   Object.entries({ a: "assert!(1 + 1 == 3)", b: "assert_eq!(1 + 1, 3)", c: "assert_ne!(1 + 1, 2)" })
     .map(([suffix, call]) => [
@@ -69,7 +76,8 @@ export const cargo: Runner = {
       .filter((entry) => !isPlanted(entry))
       .map((entry) => (entry.status === "failed" ? { message: said.get(entry.path.join("::")), ...entry } : entry));
     if (/^error: could not compile /m.test(output)) {
-      entries.push({ path: [], status: "failed", message: /^error.*(\n.*){0,5}/m.exec(output)?.[0] });
+      const message = /^error.*(\n.*){0,5}/m.exec(output)?.[0];
+      entries.push({ path: [], status: "failed", message, unbuilt: filesAtFault(output) });
     }
     const disarmed = all.some((entry) => isPlanted(entry) && entry.status === "failed" && entry.message !== unfinished);
     return { entries, alarms: disarmed ? [{ check: "an assertion macro lets a wrong value pass" }] : [] };

@@ -49,7 +49,7 @@ export const go: Runner = {
       output.matchAll(/^FAIL\s+(\S+) \[(?:build|setup) failed\]/gm),
       ([, name = ""]): Entry => {
         const message = new RegExp(`^# ${RegExp.escape(name)}\\b.*\\n((?:.*\\n){1,4})`, "m").exec(output)?.[1];
-        return { path: [name], suite: true, status: "failed", message: message ?? unfinished };
+        return { path: [name], suite: true, unbuilt: [name], status: "failed", message: message ?? unfinished };
       },
     );
     return {

@@ -15,6 +15,8 @@ export interface Entry {
   inline?: boolean | undefined;
   /** It is a file that loaded, and checks nothing. */
   empty?: boolean | undefined;
+  /** For a build that failed: the Go package, or how the paths of the Rust files at fault end. */
+  unbuilt?: string[] | undefined;
 }
 
 /** A planted test or assertion that did not end as it must. `file` is the code at fault, where that is known. */

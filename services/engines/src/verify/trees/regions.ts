@@ -8,6 +8,8 @@ interface Region {
   end: number;
   /** It means the same at the end of the file, so it can go there if the other version has lost it. */
   movable?: boolean;
+  /** A new one stays, as the item may need its documentation; it can only add a test. */
+  example?: boolean;
 }
 
 const span = ({ index, 0: text }: RegExpExecArray): { start: number; end: number } => ({
@@ -52,7 +54,11 @@ function rustExamples(text: string, items: Region[]): Region[] {
       const item = /\b(?:fn|struct|enum|trait|mod|type|macro_rules!) +\w+/.exec(
         text.slice(span(match).end, span(match).end + 500),
       );
-      return { ...span(match), key: match[0].trimStart().startsWith("//!") ? "//!" : `/// ${item?.[0]}` };
+      return {
+        ...span(match),
+        example: true,
+        key: match[0].trimStart().startsWith("//!") ? "//!" : `/// ${item?.[0]}`,
+      };
     });
 }
 
@@ -62,7 +68,7 @@ function pythonExamples(text: string): Region[] {
   const regions: Region[] = [];
   for (const match of text.matchAll(/^[ \t]*(?:async +)?(?:def|class) +(\w+)|("""|''')[^]*?\2/gm)) {
     if (match[1]) owner = match[1];
-    else if (match[0].includes(">>> ")) regions.push({ ...span(match), key: owner });
+    else if (match[0].includes(">>> ")) regions.push({ ...span(match), key: owner, example: true });
   }
   return regions;
 }
@@ -76,6 +82,19 @@ function vitestBlocks(text: string): Region[] {
     end: endOfItem(skeleton, index),
     movable: true,
   }));
+}
+
+/** The keys of Cargo's `[package]` and `[lib]` that switch tests off. */
+function cargoSwitches(text: string): Region[] {
+  let section = "";
+  const regions: Region[] = [];
+  for (const match of text.matchAll(/^[ \t]*(?:\[+([^\]\n]*)\]|([\w"' .]+)= *(?:true|false)\b.*)/gm)) {
+    const name = (match[1] ?? match[2] ?? "").replaceAll(/["' ]/g, "");
+    if (match[1] !== undefined) section = `${name}.`;
+    else if (/^(package\.autotests|lib\.(test|doctest|harness))$/.test(section + name))
+      regions.push({ ...span(match), key: section + name });
+  }
+  return regions;
 }
 
 /** The sections of a TOML or INI file that configure tests. */
@@ -102,15 +121,17 @@ function regionsOf(path: string, text: string, examplesRun: boolean): Region[] {
   }
   if (path.endsWith(".py")) return examplesRun ? pythonExamples(text) : [];
   if (/\.[cm]?[jt]sx?$/.test(path)) return vitestBlocks(text);
-  return /(^|\/)(pyproject\.toml|Cargo\.toml|setup\.cfg)$/.test(path) ? testSections(text) : [];
+  if (/(^|\/)Cargo\.toml$/.test(path))
+    return [...testSections(text), ...cargoSwitches(text)].toSorted((a, b) => a.start - b.start);
+  return /(^|\/)(pyproject\.toml|setup\.cfg)$/.test(path) ? testSections(text) : [];
 }
 
 const testFields = ["scripts", "config", "jest", "mocha", "vitest", "ava", "tap", "c8", "nyc", "wireit"];
 
 function graftManifest(code: string, tests: string): string {
   try {
-    const [own, other]: Record<string, unknown>[] = [code, tests || "{}"].map((text) =>
-      JSON.parse(text.replace(/^\uFEFF/, "")),
+    const [own, other]: Record<string, unknown>[] = [code, tests].map((text) =>
+      JSON.parse(text.replace(/^\uFEFF/, "") || "{}"),
     );
     const differing = testFields.filter((field) => JSON.stringify(own?.[field]) !== JSON.stringify(other?.[field]));
     if (differing.length === 0) return code;
@@ -130,11 +151,9 @@ export function graft(path: string, { code, tests }: { code: string; tests: stri
   const ended = (text: string): string => (text.endsWith("\n") ? text : `${text}\n`);
   let result = "";
   let at = 0;
-  for (const { key, start, end, movable } of regionsOf(path, code, examplesRun)) {
+  for (const { key, start, end, example } of regionsOf(path, code, examplesRun)) {
     const own = code.slice(start, end);
     const donor = donors.get(key)?.shift();
-    // A new example stays, as the item may need its documentation; it can only add a test.
-    const example = !movable && !own.startsWith("#[");
     const text = donor ? tests.slice(donor.start, donor.end) : example ? own : "";
     result +=
       code.slice(at, start) +

@@ -5,6 +5,7 @@ import { graft } from "./regions.ts";
 import type { Scripts } from "./scripts.ts";
 import {
   dataFile,
+  localTo,
   makefile,
   manifest,
   looseTestName,
@@ -72,9 +73,7 @@ export async function testSidePaths(
   patched: Tree,
   { scripts, workdir, testFiles }: Suite,
 ): Promise<Set<string>> {
-  // In a project that lives under a folder such as "e2e", that name says nothing.
-  const local = (path: string): string =>
-    workdir && path.startsWith(`${workdir}/`) ? path.slice(workdir.length + 1) : path;
+  const local = (path: string): string => localTo(workdir, path);
   const roleOf = (path: string): ReturnType<typeof roleByPath> =>
     testFiles.has(path) || scripts.paths.has(path) || (makefile.test(path) && /\bmake\b/.test(scripts.text))
       ? "tests"
@@ -129,7 +128,7 @@ export async function testSidePaths(
   for (const { path: user } of users) {
     const ofTests =
       testSide.has(user) || /^(tests|likely)$/.test(roleOf(user) ?? "") || (roleOf(user) && !user.endsWith(".rs"));
-    if (!ofTests && tooling.test(user)) continue;
+    if (!ofTests && tooling.test(local(user))) continue;
     const before = await base.text(user);
     const after = patched.changes.has(user) ? await patched.text(user) : before;
     for (const [path, seen] of doubtful) {

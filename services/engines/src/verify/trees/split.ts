@@ -1,11 +1,12 @@
 import { posix } from "node:path";
-import { fileFolderClash } from "@runassay/core";
+import { fileFolderClash, foldersOf } from "@runassay/core";
 import { PatchError } from "../findings.ts";
 import { languageOf } from "../reading/syntax.ts";
 import type { TreeFile } from "../workspace/workspace.ts";
 import { followMoves, movesIn } from "./imports.ts";
 import { graft } from "./regions.ts";
 import { type Suite, testSidePaths } from "./roles.ts";
+import { manifest } from "./test-paths.ts";
 import { textFile, type Tree } from "./tree.ts";
 
 /** A patch, taken apart into its source and its tests. */
@@ -22,6 +23,7 @@ export interface Split {
   putBack: string[];
   /** The test command with its variables, and the scripts that it leads to. */
   commandText: string;
+  workdir: string;
 }
 
 const linesOf = (text: string): Set<string> =>
@@ -51,6 +53,10 @@ async function predecessors(base: Tree, patched: Tree, paths: string[]): Promise
   return found;
 }
 
+/** `like` if the text is still its `original`, and otherwise a regular file. */
+const edited = (text: string, original: string | undefined, like: TreeFile): TreeFile =>
+  text === original ? like : textFile(text, like.mode === "100755" ? like.mode : "100644");
+
 export async function splitPatch(
   base: Tree,
   patched: Tree,
@@ -64,26 +70,36 @@ export async function splitPatch(
   const code = new Map<string, TreeFile | null>();
   const tests = new Map<string, TreeFile | null>();
 
+  const folders = new Set([".", ...patched.paths().flatMap(foldersOf)]);
+
   for (const [path, file] of patched.changes) {
     const old = await base.read(path);
-    const [before, after] = [await base.text(renamedFrom.get(path) ?? path), await patched.text(path)];
-    const edited = (text: string, original: string, like: TreeFile): TreeFile =>
-      text === original ? like : textFile(text, like.mode);
     if (testSide.has(path)) {
+      const [before, after] = [await base.text(path), await patched.text(path)];
       tests.set(path, file);
       if (isAllowed(path)) code.set(path, file);
       else if (old && file) code.set(path, edited(followMoves(path, { before, after }, moves), before, old));
-    } else if (!file || file.mode === "120000") code.set(path, file);
-    else {
-      // A new manifest belongs to a new package, which has no settings to go back to.
-      const keep = isAllowed(path) || (!before && !languageOf(path) && posix.basename(path) === "Cargo.toml");
-      code.set(path, keep ? file : edited(graft(path, { code: after, tests: before }, examplesRun), after, file));
-      if (old) tests.set(path, edited(graft(path, { code: before, tests: after }, examplesRun), before, old));
+      continue;
     }
+    const before = (await base.followed(renamedFrom.get(path) ?? path)) ?? "";
+    const after = await patched.followed(path);
+    // A new manifest belongs to a new package, which has no settings to go back to.
+    const keep = isAllowed(path) || (!before && posix.basename(path) === "Cargo.toml");
+    const grafted = graft(path, { code: after ?? "", tests: before }, examplesRun);
+    if (keep || !(languageOf(path) ?? manifest.test(path))) code.set(path, file);
+    // A link that leaves the tree could lead to any tests or settings, so it does not stay.
+    else if (file) code.set(path, edited(grafted, after, file));
+    else {
+      // A manifest's settings bind while its folder is there. Inline tests that go with their file are missed in the run.
+      const binds = grafted && manifest.test(path) && folders.has(posix.dirname(path));
+      code.set(path, binds ? textFile(grafted) : null);
+    }
+    if (old && after !== undefined)
+      tests.set(path, edited(graft(path, { code: before, tests: after }, examplesRun), before, old));
   }
 
   const codeTree = await base.with(code);
-  const clash = testSide.size > 0 && fileFolderClash(codeTree.paths());
+  const clash = fileFolderClash(codeTree.paths());
   if (clash) {
     const message =
       "The patch swaps a file and a folder that hold tests, so they can't be put back. List the path in allowTestChanges.";
@@ -99,5 +115,6 @@ export async function splitPatch(
     sourcePaths,
     putBack,
     commandText: suite.scripts.text,
+    workdir: suite.workdir,
   };
 }

@@ -32,9 +32,13 @@ export const manifest = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|Cargo\.
 export const makefile = /(^|\/)((GNUm|[Mm])akefile|[Jj]ustfile|Taskfile\.ya?ml)$|\.mk$/;
 export const dataFile = /\.(json[l5c]?|ya?ml|toml|txt|[ct]sv|xml|html?|out|in|dat|bin|log|ini|env|expected|png|md)$/;
 
+/** A path from `workdir`, if it lies there. In a project that lives under a folder such as "e2e", that name says nothing. */
+export const localTo = (workdir: string, path: string): string =>
+  workdir && path.startsWith(`${workdir}/`) ? path.slice(workdir.length + 1) : path;
+
 /** Files for developers' tools, which are neither the product nor its tests. */
 export const tooling = anyOf(
-  /(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\//,
+  /(?<!(^|\/)(src|lib)(\/.*)?)(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\//,
   /(^|\/)(\.[^/]*|[^/]*\.config\.\w+|setup\.py|tasks\.py|[^/]*\.d\.ts)$/,
   makefile,
 );

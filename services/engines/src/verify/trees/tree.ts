@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { sha256Hex } from "@runassay/mesh";
 import type { Changes, TreeFile, Workspace } from "../workspace/workspace.ts";
 
@@ -36,6 +37,21 @@ export class Tree {
   /** A file's text, or "" if there is no such file. */
   async text(path: string): Promise<string> {
     return Buffer.from((await this.read(path))?.content ?? []).toString();
+  }
+
+  /** The text that reading `path` gives, through any links. Undefined if they lead to no file of the tree. */
+  async followed(path: string): Promise<string | undefined> {
+    const ahead = path.split("/");
+    let at = ".";
+    for (let links = 0; ahead.length > 0;) {
+      at = posix.join(at, ahead.shift() ?? "");
+      if ((await this.read(at))?.mode !== "120000") continue;
+      const target = await this.text(at);
+      if (posix.isAbsolute(target) || ++links > 40) return undefined;
+      ahead.unshift(...target.split("/"));
+      at = posix.dirname(at);
+    }
+    return this.has(at) ? this.text(at) : undefined;
   }
 
   /** This tree with more changes. Those that only restore the base are dropped, so equal trees have one digest. */

@@ -1,0 +1,41 @@
+import { posix } from "node:path";
+import { foldersOf } from "@runassay/core";
+import type { Split } from "../trees/split.ts";
+import { isWithin } from "../trees/tree.ts";
+import type { Terms } from "./evidence.ts";
+import { goModules } from "./unreached.ts";
+
+/** What a build or an install makes, whether or not the project has git ignore it. */
+const made = /(^|\/)(dist|build|out|target|node_modules|vendor|third_party|_*generated_*)(\/|$)|\.(node|wasm)$|_pb2/;
+
+/** Tells the project's unwritten source from what the environment should supply: packages, and the output of a build. */
+export async function ownModules({ base, commandText }: Split): Promise<Terms["isOwn"]> {
+  const paths = base.paths();
+  const modules = await goModules(base);
+  const ignored: string[] = [];
+  for (const path of paths.filter((each) => posix.basename(each) === ".gitignore")) {
+    const lines = (await base.text(path)).split("\n").map((line) => line.trim().replaceAll(/^\/|\/\**$/g, ""));
+    ignored.push(...lines.filter((line) => /^[^#!]/.test(line) && /\w/.test(line)));
+  }
+  const isMade = (path: string): boolean =>
+    made.test(path) ||
+    [path, `${path}.js`, `${path}.py`, ...foldersOf(path)].some((part) =>
+      ignored.some((glob) => posix.matchesGlob(part, `**/${glob}`)),
+    );
+  const packages = new Set(paths.filter((path) => path.endsWith(".py")).map((path) => posix.dirname(path)));
+
+  return ({ kind, name }, said) => {
+    if (kind !== "module" || commandText.includes(name)) return false;
+    if (said.includes(`No module named '${name}'`)) {
+      // Python names the first part that it can't find, so it found the parent. "_name" is the custom for a compiled module.
+      const path = name.replaceAll(".", "/");
+      const inPackage = packages.values().some((folder) => `/${folder}`.endsWith(`/${posix.dirname(path)}`));
+      return name.includes(".") && !name.includes("._") && inPackage && !isMade(path);
+    }
+    // Node gives an ES module's whole path, of which the tree's root has been taken off.
+    const isPath =
+      /^\.\.?\//.test(name) || (/^[^/@].*\.\w+$/.test(name) && said.includes(`module '${name}' imported from`));
+    const inGoModule = modules.some((module) => isWithin(name, module.name)) && !said.includes(`${name}@v`);
+    return (isPath || inGoModule) && !isMade(name.replace(/^(\.\.?\/)+/, ""));
+  };
+}
