@@ -136,12 +136,21 @@ it("has doctor check each engine, and name what is missing", async () => {
 describe("updates", () => {
   const atlas = "/repos/Prasanna28Devadiga/geometric-function-atlas";
   const release = (tag_name: string, prerelease = false) => ({ tag_name, prerelease, draft: false });
+  const index = (name: string, ...versions: string[]) => ({
+    meta: { "api-version": "1.0" },
+    name,
+    files: versions.map((version) => ({
+      filename: `${name}-${version}.tar.gz`,
+      url: `${name}-${version}.tar.gz`,
+      hashes: {},
+    })),
+  });
   const answers: Record<string, unknown> = {
-    "/pypi/geometric-function-atlas/json": { info: { version: "0.10.0" } },
+    "/simple/geometric-function-atlas/": index("geometric_function_atlas", "0.6.0", "0.10.0"),
     [`${atlas}/releases`]: [release("v0.7.0", true), release("v0.6.0")],
     [`${atlas}/tags`]: [{ name: "nightly" }, { name: "v0.6.0" }],
     [`${atlas}/compare/v0.6.0...HEAD`]: { ahead_by: 3 },
-    "/pypi/cvxgenrust/json": { info: { version: "0.1.1" } },
+    "/simple/cvxgenrust/": index("cvxgenrust", "0.1.1", "0.2.0rc1"),
     "/repos/dxogrp/cvxgenrust/releases": [],
     "/repos/dxogrp/cvxgenrust/tags": "a proxy's page",
   };
@@ -150,12 +159,13 @@ describe("updates", () => {
     const methods = new Set();
     await using hosts = createServer((request, response) => {
       methods.add(request.method);
+      response.setHeader("content-type", "application/vnd.pypi.simple.v1+json");
       response.end(JSON.stringify(answers[request.url!.split("?")[0]!]));
     }).listen(0, "127.0.0.1");
     await once(hosts, "listening");
     const url = `http://127.0.0.1:${(hosts.address() as AddressInfo).port}`;
     const ended = await runassay(["updates", "--json"], {
-      env: { RUNASSAY_PYPI_URL: url, RUNASSAY_GITHUB_API_URL: url },
+      env: { PIP_INDEX_URL: `${url}/simple/`, PIP_CONFIG_FILE: "/dev/null", RUNASSAY_GITHUB_API_URL: url },
     });
     expect(
       ended.json().packages.map(({ pinned, sources }: any) => [pinned, ...sources.map(({ status }: any) => status)]),

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import * as z from "zod";
 import { pinsOf, upstreams } from "./pins.ts";
 
@@ -15,7 +16,6 @@ export interface UpdateReport {
 
 type Seen = Omit<Sighting, "source">;
 
-const PypiProject = z.object({ info: z.object({ version: z.string() }) });
 const Releases = z.array(z.object({ tag_name: z.string(), draft: z.boolean(), prerelease: z.boolean() }));
 const Tags = z.array(z.object({ name: z.string() }));
 const Comparison = z.object({ ahead_by: z.number() });
@@ -28,6 +28,30 @@ async function read<T>(url: string, schema: z.ZodType<T>, token?: string): Promi
   const parsed = schema.safeParse(await response.json().catch(() => undefined));
   if (!parsed.success) throw new Error("its answer is not of the expected form");
   return parsed.data;
+}
+
+/** Asks pip, which knows the user's index and its credentials. */
+function publishedVersions(name: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const args = [
+    "-I",
+    "-m",
+    "pip",
+    "index",
+    "versions",
+    name,
+    "--ignore-requires-python",
+    "--retries",
+    "1",
+    "--no-input",
+  ];
+  const options = { env: { ...env, PIP_DISABLE_PIP_VERSION_CHECK: "1", PIP_NO_CACHE_DIR: "1" }, timeout: 60_000 };
+  return new Promise((resolve, reject) => {
+    execFile("python3", args, options, (error, stdout, stderr) => {
+      const versions = /^Available versions: (.*)$/m.exec(stdout)?.[1];
+      if (versions) resolve(versions.trim().split(", "));
+      else reject(new Error(`pip listed no version (${stderr.trim().split("\n").at(-1) || error?.message})`));
+    });
+  });
 }
 
 const versionIn = (name: string): string | undefined => /^v?(\d+(?:\.\d+)*(?:\.post\d+)?)$/.exec(name)?.[1];
@@ -45,7 +69,6 @@ function newest(names: string[], pinned: string): Seen {
 
 /** Compares each pinned package with what its makers have published. It installs and changes nothing. */
 export async function scanUpdates(env: NodeJS.ProcessEnv): Promise<UpdateReport> {
-  const pypi = (env.RUNASSAY_PYPI_URL ?? "").replace(/\/+$/, "");
   const github = (env.RUNASSAY_GITHUB_API_URL ?? "https://api.github.com").replace(/\/+$/, "");
   const packages = upstreams.map(async ({ engine, package: name, repository }) => {
     const pinned = pinsOf(engine)[name] ?? "";
@@ -64,7 +87,7 @@ export async function scanUpdates(env: NodeJS.ProcessEnv): Promise<UpdateReport>
     }
 
     const looks: [Sighting["source"], Promise<Seen>][] = [
-      ["pypi", read(`${pypi}/pypi/${name}/json`, PypiProject).then(({ info }) => newest([info.version], pinned))],
+      ["pypi", publishedVersions(name, env).then((versions) => newest(versions, pinned))],
       [
         "releases",
         ask("releases?per_page=100", Releases).then((all) =>
