@@ -16,11 +16,21 @@ type File = [path: string, text: string];
 /** Dot files hold secrets more often than code, so they and dependencies go to a provider only if named. */
 const isPrivate = (path: string): boolean => /(^|\/)(\.|node_modules\/)|\.(pem|key)$/.test(path);
 
+/** Whether the path stands by itself in the question: `process.env.PORT` does not name `.env`. */
+export function isNamed(path: string, question: string): boolean {
+  for (let at = question.indexOf(path); at >= 0 && at < question.length; at = question.indexOf(path, at + 1)) {
+    const before = question.slice(Math.max(0, at - 3), at).replace(/\.\/$/, "");
+    const after = question.slice(at + path.length, at + path.length + 2);
+    if (!/[\w./-]$/.test(before) && !/^(?:[\w/-]|\.\w)/.test(after)) return true;
+  }
+  return false;
+}
+
 async function* archived({ job, question }: Task, digest: string): AsyncIterable<File> {
   let bytes = 0;
   for await (const entry of unpack(job.read(digest))) {
     if (!("size" in entry) || entry.mode === "120000" || entry.size > sourceCharacters) continue;
-    if (!question.includes(entry.path) && (isPrivate(entry.path) || (bytes += entry.size) > readBytes)) continue;
+    if (!isNamed(entry.path, question) && (isPrivate(entry.path) || (bytes += entry.size) > readBytes)) continue;
     const content = await contentOf(entry);
     if (isUtf8(content)) yield [entry.path, Buffer.from(content).toString()];
   }
@@ -35,7 +45,7 @@ export async function sourceText(task: Task, { source }: VerifyTerms): Promise<s
     ? await Array.fromAsync(archived(task, source.archive))
     : Object.entries(source.files ?? {});
   const { named = [], others = [] } = Object.groupBy(all, ([path]) =>
-    task.question.includes(path) ? "named" : "others",
+    isNamed(path, task.question) ? "named" : "others",
   );
   const files = [
     ...named,

@@ -82,7 +82,8 @@ describe("a task with a verify block", () => {
     await using tasks = await openTasks(() => shopPatch("right"));
     const archive = execFileSync("tar", ["-cz", "-C", folder.path, "."]);
     const { digest } = await tasks.local.api.uploadSource(ReadableStream.from([archive]));
-    expect((await tasks.run({ prompt, verify: { ...verify, source: { archive: digest } } })).verdict).toBe("PASSED");
+    const spec = { prompt: `${prompt} Keep process.env.PORT.`, verify: { ...verify, source: { archive: digest } } };
+    expect((await tasks.run(spec)).verdict).toBe("PASSED");
     expect(tasks.mock.requests[0]!.prompt).toContain(shopFiles["price.js"]);
     expect(tasks.mock.requests[0]!.prompt).not.toContain("TOKEN");
   });

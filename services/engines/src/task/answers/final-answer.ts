@@ -74,17 +74,38 @@ export function lastMarkers(text: string): RegExpExecArray[] {
 const trimmed = (text: string): string =>
   text.replace(/^[\s:*"'“$]+/, "").replace(/(?<![\s.。!*"'”$])[\s.。!*"'”$]+$/, "");
 
+/** As in "x = 1, y = 3", where "x = 1 + 2 = 3" is one. */
+const assignments = /=[^=]*(?:,(?!\d{3})|;|\b(?:and|or)\b|\\q?quad|\d [a-z] ?(?==))[^=]*=/i;
+/** Where an answer ends and its reasons begin. */
+const explanation = /\b(?:because|since)\b|, (?:for|as|which)\b|[.!] (?=[A-Z][a-z])| \((?=[^()]*[a-z]{4})/;
+const unitWithPower = /(?<![a-z])(?:[kcm]?m|ft|in|yd|mi|s|units?)\^?\{?[23](?!\d)/g;
+const mathematics = /[\d\p{Sm}^\\]|(?![μΩ])\p{Script=Greek}|\b(?:pi|sqrt)\b/u;
+
+/** A statement that opens with a number is that number, or has several parts that all count. */
+function quantityOf(statement: string): { value?: string; hasParts?: boolean } {
+  if (assignments.test(statement)) return { hasParts: true };
+  const result = trimmed(statement.slice(statement.lastIndexOf("=") + 1));
+  const leading = leadingNumber.exec(result);
+  if (!leading?.[1] || !/\d/.test(leading[1])) return {};
+  const [rest = ""] = result.slice(leading[0].length).split(explanation);
+  if (/^\s*[-*/]/.test(rest) || mathematics.test(rest.replace(unitWithPower, ""))) return { hasParts: true };
+  return { value: plainNumber(leading[1]) + (/^ (?:thousand|[mb]illion)\b/.exec(rest)?.[0] ?? "") };
+}
+
 /** A short answer in the form that is voted on: a number if it is one, with or without a unit; otherwise its words. */
 export function plainAnswer(statement: string): string {
   const whole = trimmed(undressed(statement));
-  const result = trimmed(whole.slice(whole.lastIndexOf("=") + 1));
-  const leading = leadingNumber.exec(result);
-  const rest = result.slice(leading?.[0].length);
-  if (leading?.[1] && /\d/.test(leading[1]) && !/^(\s*[-+*/×^\\]|,?\s*(?:or |and |to )?-?\d)/.test(rest)) {
-    return plainNumber(leading[1]) + (/^ (?:thousand|[mb]illion)\b/.exec(rest)?.[0] ?? "");
-  }
+  const { value } = quantityOf(whole);
+  if (value) return value;
   const letter = /^\(?([a-z])\)?$/i.exec(whole)?.[1];
-  return letter?.toUpperCase() ?? whole.toLowerCase().replace(/\s+/g, " ");
+  return (
+    letter?.toUpperCase() ??
+    whole
+      .toLowerCase()
+      .replace(/\s+/g, " ")
+      .replace(/ ?= ?/g, " = ")
+      .replace(/,(?=[a-z])/g, ", ")
+  );
 }
 
 export const isNumeric = (answer: string): boolean => /^-?[\d.]+(e[+-]?\d+|\/\d+)?$/.test(answer);
@@ -100,7 +121,8 @@ export function finalAnswer(text: string, question = ""): string | undefined {
     // "####" also starts a Markdown heading.
     if (!answer || (marker[0].includes("#") && !isLastLine(text, marker.index))) continue;
     const isSentence = (answer.match(/\p{L}{2,}/gu)?.length ?? 0) >= answerWords && !marker[0].endsWith("{");
-    return (isSentence ? lastNumber(text.slice(marker.index), question) : undefined) ?? answer.slice(0, 500);
+    if (!isSentence || quantityOf(answer).hasParts) return answer.slice(0, 500);
+    return lastNumber(text.slice(marker.index), question) ?? answer.slice(0, 500);
   }
   const bare = text.length < 20 ? plainAnswer(text) : "";
   return /^[A-Z]$/.test(bare) ? bare : lastNumber(text, question);
