@@ -15,7 +15,9 @@ it.concurrent.for(cases)(
   "gives $id an allowed verdict",
   { timeout: 600_000 },
   async ({ verify, expect: allowed }, { expect }) => {
-    const run = await api.submit({ verify }, { waitSeconds: 300 });
+    let run = await api.submit({ verify }, { waitSeconds: 300 });
+    // A replica that an upgrade is replacing answers a wait early.
+    while (!run.finishedAt) run = await api.getRun(run.id, { waitSeconds: 300 });
     expect(run.phase, run.summary).toBe("Succeeded");
     expect(allowed, run.summary).toContain(run.verdict);
     // A broken pod would give the environment cases their verdict too.
