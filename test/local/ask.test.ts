@@ -61,6 +61,14 @@ it("runs independent searches at the same time", async () => {
   expect(result.answer).toMatch(/Norvale Logistics.*\$18M.*Brightaxle.*31%/);
 });
 
+it("keeps to maxCostUsd, which needs a price", async () => {
+  const spec = { question: acmeQuestions[0], collection: "acme", budget: { maxCostUsd: 0.0001 } };
+  await expect(local.run({ ask: spec })).rejects.toThrow("the model needs a price");
+  model.requests.length = 0;
+  const run = await local.run({ ask: { ...spec, price: { input: 2, output: 8 } } });
+  expect([run.phase, run.findings[0]?.code, model.requests]).toEqual(["Partial", "BUDGET_EXHAUSTED", []]);
+});
+
 it("weighs the strategy against the funding", async () => {
   const { result } = await ask(acmeQuestions[2]);
   expect([result.answer, cited(result)]).toEqual([

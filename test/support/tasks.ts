@@ -51,10 +51,12 @@ export async function openTaskEngine(script: Script) {
     credentials: mock.env,
     memory: memoryStore(),
     progress() {},
+    item() {},
     async artifact() {},
   };
   let runs = 0;
   return {
+    memory: shared.memory,
     async run(task: SpecInputOf<"task">) {
       const job = {
         ...shared,

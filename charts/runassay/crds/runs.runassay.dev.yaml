@@ -663,6 +663,21 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 255
+                    price:
+                      type: object
+                      required:
+                        - input
+                        - output
+                      description: US dollars for a million tokens.
+                      properties:
+                        input:
+                          type: number
+                          minimum: 0
+                          description: For what the model reads.
+                        output:
+                          type: number
+                          minimum: 0
+                          description: For what it writes.
                     budget:
                       type: object
                       description: Limits that are checked before each model call.

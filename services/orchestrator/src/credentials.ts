@@ -54,13 +54,19 @@ export async function requireCredentials(
   );
 }
 
-/** The caller's own credentials if it sent any, otherwise the tenant's. The two never mix. */
+/**
+ * The caller's own credentials if it sent any, otherwise the tenant's. Their keys never mix, but
+ * the tenant's addresses hold for both: a key for its gateway must not go to the public default.
+ */
 export async function credentialsFor(
   context: Context,
   run: { id: string; tenant: string; sealed: Uint8Array | null },
   purpose: CredentialPurpose | undefined,
 ): Promise<Credentials> {
   if (!purpose) return {};
-  if (run.sealed) return trustedJson(openCredentials(context.credentialKey, run.id, run.sealed));
-  return tenantCredentials(context, run.tenant, purpose);
+  const bound = await tenantCredentials(context, run.tenant, purpose);
+  if (!run.sealed) return bound;
+  const own: Credentials = trustedJson(openCredentials(context.credentialKey, run.id, run.sealed));
+  const addresses = Object.entries(bound).filter(([name]) => /_(BASE_URL|ENDPOINT|API_VERSION)$/.test(name));
+  return { ...Object.fromEntries(addresses), ...own };
 }

@@ -8,7 +8,12 @@ import { finishRequest, openServices, spec, useColumn } from "./services.ts";
 const task = { task: { prompt: "?", provider: "openai" as const } };
 const ownKey = "sk-own-5d1c7e90b3";
 const credentials = credentialsOfHeaders(new Headers({ "x-provider": "openai", "x-provider-key": ownKey }));
-const bound = { OPENAI_API_KEY: "sk-bound", ANTHROPIC_API_KEY: "sk-bound-too" };
+const addresses = {
+  OPENAI_BASE_URL: "https://gateway.example/v1",
+  AZURE_OPENAI_ENDPOINT: "https://azure.example",
+  AZURE_OPENAI_API_VERSION: "2024-10-21",
+};
+const bound = { ...addresses, OPENAI_API_KEY: "sk-bound", ANTHROPIC_API_KEY: "sk-bound-too" };
 
 describe.each(columns)("model credentials on $name", ({ open }) => {
   const column = useColumn(open);
@@ -41,10 +46,10 @@ describe.each(columns)("model credentials on $name", ({ open }) => {
     };
   }
 
-  it("leases the caller's own in place of the tenant's, and never a mixture", async () => {
+  it("leases the caller's key with the tenant's addresses, and none of the tenant's keys", async () => {
     await using services = await openBound();
     await services.api.submit(task, { credentials });
-    expect(JSON.parse((await services.leaseTask()).credentialsJson)).toEqual(credentials);
+    expect(JSON.parse((await services.leaseTask()).credentialsJson)).toEqual({ ...addresses, ...credentials });
     await services.api.submit(task);
     expect(JSON.parse((await services.leaseTask()).credentialsJson)).toEqual(bound);
     const mixed = services.api.submit({ task: { prompt: "?", provider: "anthropic" } }, { credentials });

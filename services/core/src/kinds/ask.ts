@@ -3,14 +3,20 @@ import { defaultCollection, Location } from "../knowledge.ts";
 import { ModelChoice, resolveModel } from "../model-credentials.ts";
 import { Digest, Label } from "../names.ts";
 import { defineKind } from "./kind.ts";
-import { Budget, CallSpan, defaultBudgetSeconds, ModelUsage } from "./model-calls.ts";
+import { Budget, CallSpan, defaultBudgetSeconds, ModelUsage, Price } from "./model-calls.ts";
 
-export const AskSpec = z.strictObject({
-  question: z.string().max(4096).regex(/\S/, "must not be empty"),
-  collection: Label.default(defaultCollection),
-  ...ModelChoice.shape,
-  budget: Budget.optional(),
-});
+export const AskSpec = z
+  .strictObject({
+    question: z.string().max(4096).regex(/\S/, "must not be empty"),
+    collection: Label.default(defaultCollection),
+    ...ModelChoice.shape,
+    price: Price.optional(),
+    budget: Budget.optional(),
+  })
+  .refine(({ budget, price }) => !budget?.maxCostUsd || price !== undefined, {
+    path: ["budget"],
+    message: "has maxCostUsd, so the model needs a price, such as {input: 2, output: 8}",
+  });
 export type AskSpec = z.output<typeof AskSpec>;
 
 export const Citation = z.strictObject({

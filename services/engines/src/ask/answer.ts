@@ -12,7 +12,7 @@ export interface Checked {
 
 const mark = /(?<!\\)\[(\d{1,2}(?:\s*,\s*\d{1,2})*)\]/g;
 const quotation =
-  /"([^"\n]+)"|“([^“”\n]+)”|«([^«»\n]+)»|「([^「」\n]+)」|(?<![\p{L}\p{N}])['‘]((?:[^'‘’\n]|['’](?=\p{L}))+)['’](?![\p{L}\p{N}])|^>+ *(.+)$/gmu;
+  /"([^"]+)"|“([^“”]+)”|«([^«»]+)»|「([^「」]+)」|(?<![\p{L}\p{N}])['‘]((?:[^'‘’]|['’](?=\p{L}))+)['’](?![\p{L}\p{N}])|^>+ *(.+)$/gmu;
 /** A sentence ends after its marks, even those beyond the full stop. */
 const sentenceEnd = /(?:[.!?]["”']?(?: ?\[[\d, ]+\])*(?:\s+(?![\s\p{Ll}[])|$)|[。！？](?:\[[\d, ]+\])*|\n+)/gu;
 
@@ -55,22 +55,24 @@ export class Checker {
     this.#question = normalised(question);
   }
 
-  #isInvented(words: string): boolean {
+  #isInvented(words: string, exempt = ""): boolean {
     // Writers put a sentence's own full stop, comma or mark inside the quotation marks.
     const bare = normalised(words.replace(mark, "")).replace(/[.,;:!?\s]+$/, "");
-    return bare !== "" && !this.#question.includes(bare) && !this.#sources.hold(bare);
+    return bare !== "" && !exempt.includes(bare) && !this.#sources.hold(bare);
   }
 
   /** Whether the text repeats a failed quote, or puts words in quotation marks that no passage has. */
-  #misquotes(text: string): boolean {
+  #misquotes(text: string, exempt = ""): boolean {
     const plain = normalised(text.replace(mark, "")).toLowerCase();
     if (this.#invented.values().some((quote) => plain.includes(quote))) return true;
-    return text.matchAll(quotation).some((found) => this.#isInvented(found.slice(1).join("")));
+    return text.matchAll(quotation).some((found) => this.#isInvented(found.slice(1).join(""), exempt));
   }
 
-  /** The model's working notes, as the caller may see them. */
+  /** The model's working notes, as the caller may see them. Unlike an answer, they may quote the question. */
   note(text: string): string {
-    return this.#misquotes(text) ? "(withheld: it quotes what no passage holds)" : withoutLinks(text, []);
+    return this.#misquotes(text, this.#question)
+      ? "(withheld: it quotes what no passage holds)"
+      : withoutLinks(text, []);
   }
 
   check(finish: Finish): Checked {

@@ -10,7 +10,7 @@ const callsPerTurn = 40;
 
 /** Lets the model work until it finishes or runs out of turns. Gives the fault that ended it early, if any. */
 async function converse(spec: AskSpec, job: Job, inquiry: Inquiry, models: Models): Promise<Finding | undefined> {
-  const member = { provider: spec.provider, model: spec.model };
+  const member = { provider: spec.provider, model: spec.model, price: spec.price };
   const messages: Message[] = [
     { role: "system", text: instructions(mostIterations) },
     { role: "user", text: spec.question },

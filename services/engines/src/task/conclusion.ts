@@ -73,7 +73,7 @@ export async function conclude(task: Task, work: Work): Promise<Conclusion> {
   const hasReplies = nodes.some(({ role, status }) => status === "complete" && /subtask|candidate/.test(role));
   const withheld = hasReplies ? withholding(task, work, verdictOf(checks)) : undefined;
   const text = withheld ? null : output.text;
-  if (spec.expectedAnswer !== undefined && extractor && text !== null && !partial) {
+  if (spec.expectedAnswer !== undefined && extractor && text !== null && output.answer !== undefined && !partial) {
     checks.push(answerCheck(output, plainLabel(spec.expectedAnswer, extractor)));
   }
   if (extractor && text !== null && output.answer === undefined && !spec.verify && !partial) {

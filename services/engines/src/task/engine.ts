@@ -60,8 +60,8 @@ function outcomeOf(task: Task, { output, partial, passRate = 0 }: Worked): Pick<
   if (verdict === "PASSED") return { source: "verification", quality: 1 };
   if (verdict === "FAILED") return { source: "verification", quality: settings.ROUTER_PASS_RATE_CREDIT ? passRate : 0 };
   const label = spec.expectedAnswer ?? spec.goldLabel;
-  // A provider's outage says nothing of the route.
-  if (label === undefined || partial) {
+  // A provider's outage says nothing of the route, and without an answer there is nothing to judge.
+  if (label === undefined || partial || (extractor && output.answer === undefined)) {
     return {
       source: typeof output.consistency === "number" ? "self_consistency" : "unrecorded",
       quality: output.consistency ?? 0,

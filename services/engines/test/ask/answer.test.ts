@@ -43,9 +43,9 @@ describe("an answer", () => {
   it.each([
     [
       "stands if all holds",
-      'The "big one" isn\'t light. It "weighs 4 kg." [1]',
+      'The big one isn\'t light. It "weighs 4 kg." [1]',
       [weight],
-      'The "big one" isn\'t light. It "weighs 4 kg." [1]',
+      'The big one isn\'t light. It "weighs 4 kg." [1]',
       0,
     ],
     ["loses the claim of a failed citation", "Cheap [1]. Heavy [2]. Buy it.", [invented, weight], "Heavy [1].", 1],
@@ -71,12 +71,25 @@ describe("an answer", () => {
       "Heavy [1].",
       2,
     ],
+    [
+      "loses a misquote that spans lines",
+      "It says \"made of\ngold\" [1]. Or “of\ntin” [1]. Or 'of\nlead' [1]. Heavy [1].",
+      [weight],
+      "Heavy [1].",
+      3,
+    ],
+    ["keeps a true quote that spans lines", 'It "weighs\n4 kg" [1].', [weight], 'It "weighs\n4 kg" [1].', 0],
+    ["loses a quote that only the question holds", 'It says "big one" [1]. Heavy [1].', [weight], "Heavy [1].", 1],
     ["loses a mark that points nowhere", "Gold [7]. Heavy [1].", [weight], "Heavy [1].", 1],
     ["falls back on its quotes", "Cheap and heavy.", [invented, weight], '"weighs 4 kg" [1]', 1],
     ["is none without a citation that holds", "Heavy [1].", [{ ...weight, passageId: "p2" }], null, 1],
   ])("%s", (_, answer, citations, expected, problems) => {
     const checked = checker().check({ answer, citations: citations as never });
     expect([checked.answer, checked.problems.length]).toEqual([expected, problems]);
+  });
+
+  it("has notes that may quote the question", () => {
+    expect(checker().note('Find the "big one"')).toBe('Find the "big one"');
   });
 
   it("gives offsets in the document", () => {

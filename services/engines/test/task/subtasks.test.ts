@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { ProviderRequest } from "../../../../test/support/mock-provider.ts";
-import { members, openTasks } from "../../../../test/support/tasks.ts";
+import { members, openTaskEngine, openTasks } from "../../../../test/support/tasks.ts";
 
 /** "d:bc" is a subtask d that depends on b and c. */
 const graph = (...nodes: string[]) =>
@@ -86,6 +86,20 @@ describe("a graph of subtasks", () => {
     await using tasks = await openTasks(worker);
     const run = await tasks.run({ subtasks: graph("a", "b:a"), outputExtractor: "final_answer" });
     expect(run).toMatchObject({ codes: ["NO_ANSWER_IN_REPLY"], result: { text: "did-b", answer: null } });
+  });
+
+  it("gives no verdict and teaches the router nothing when the merger's call fails", async () => {
+    const script = (request: ProviderRequest) =>
+      subtaskOf(request) ? "Answer: 1" : new Response("{}", { status: 400 });
+    const spec = { subtasks: graph("a", "b"), outputExtractor: "final_answer", expectedAnswer: 2 } as const;
+    await using tasks = await openTasks(script);
+    const run = await tasks.run(spec);
+    expect(run).toMatchObject({ verdict: "NOT_RUN", result: { answer: null, checks: [] } });
+    expect(run.codes).toContain("NO_ANSWER_IN_REPLY");
+
+    await using engine = await openTaskEngine(script);
+    await engine.run(spec);
+    expect((await engine.memory.get("router/v1/")).value).toMatchObject({ state: { observations: [] } });
   });
 
   it("ends paper's loop on a small graph after five routes, without paying twice", async () => {
