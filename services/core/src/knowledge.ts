@@ -15,7 +15,10 @@ export const defaultCollection = "default";
 /** Neither store can keep U+0000 or half a surrogate pair. */
 const Storable = z.string().refine((text) => !text.includes("\0") && text.isWellFormed(), "must be text, without NUL");
 
-export const DocumentId = Storable.min(1).max(512);
+/** No address can name "." or "..", however it is escaped. */
+export const DocumentId = Storable.min(1)
+  .max(512)
+  .refine((id) => id !== "." && id !== "..", 'must not be "." or ".."');
 
 export const Location = z.strictObject({
   page: z.int().optional(),

@@ -29,6 +29,10 @@ function traced(edge: Edge, span: string, handle: (http: Http) => Promise<Respon
 }
 
 async function serveRoute(edge: Edge, route: Route, http: Http): Promise<Response> {
+  // A client turns /collections/kb/documents/.. into /collections/kb/, which would name the whole collection.
+  if (route.method === "delete" && new URL(http.req.url).pathname.endsWith("/")) {
+    throw new RunassayError("NOT_FOUND", 'The address of a DELETE may not end in "/". In an id, write it as %2F.');
+  }
   const caller = route.public ? nobody : await admit(edge, http, { cookies: true });
   if (route.public) edge.throttle.count("requests from this address", addressOf(edge, http), 6000);
   else requireScope(caller, scopeOf(route));

@@ -1,3 +1,4 @@
+import { Scope } from "@runassay/core";
 import { createClient } from "@runassay/edge/client";
 import { sql } from "kysely";
 import { describe, expect, it } from "vitest";
@@ -88,6 +89,25 @@ describe.each(columns)("on $name", ({ open }) => {
     await edge.client(admins.key).whoami();
     await edge.db.updateTable("api_keys").set({ expires_at: 1 }).execute();
     await expect(edge.client(admins.key).whoami()).rejects.toMatchObject({ code: "UNAUTHENTICATED" });
+  });
+
+  it("lets a key hand on no more scopes than it has, and no key that outlasts it", async () => {
+    await using edge = await start();
+    const post = async (key: string, path: string, body: object): Promise<any> =>
+      (
+        await fetch(edge.url + path, { method: "POST", headers: { "x-api-key": key }, body: JSON.stringify(body) })
+      ).json();
+    const [narrow, whole] = [await edge.key("acme", ["admin"]), await edge.key("acme", Scope.options)];
+    for (const role of ["admin", "member"]) {
+      expect(await post(narrow, "/v1/invitations", { role })).toMatchObject({ error: { code: "FORBIDDEN" } });
+      expect(await post(whole, "/v1/invitations", { role })).toMatchObject({ role });
+    }
+
+    const expiry = async (key: string, expiresInDays?: number) =>
+      (await post(key, "/v1/keys", { expiresInDays })).expiresAt;
+    const { key, expiresAt } = await post(whole, "/v1/keys", { scopes: Scope.options, expiresInDays: 5 });
+    expect([await expiry(whole), await expiry(key), await expiry(key, 9)]).toEqual([null, expiresAt, expiresAt]);
+    expect(Date.parse(await expiry(key, 1))).toBeLessThan(Date.parse(expiresAt));
   });
 
   it("ends a session at sign-out, and the others at a change of password", async () => {

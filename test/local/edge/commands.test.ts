@@ -5,6 +5,10 @@ import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { clientNames } from "@runassay/cli/access-commands";
+import { bridgeKey } from "@runassay/cli/local/bridge-key";
+import { homeFolder } from "@runassay/cli/local/home";
+import { openEdgeTables } from "@runassay/edge/tables";
+import { openSqlite } from "@runassay/mesh/db/sqlite";
 import { afterAll, describe, expect, it } from "vitest";
 import { newBrowser } from "../../support/browser.ts";
 import { bin, cliEnv, createKey, runassay, startServer } from "../../support/cli.ts";
@@ -45,6 +49,33 @@ describe("administration", () => {
     await expect(old.json("GET", "/v1/whoami")).rejects.toThrow(/UNAUTHENTICATED/);
     await fresh.json("PUT", "/v1/password", { password: "a newer password" });
     expect(await old.json("POST", "/v1/session", { email, password: "a newer password" })).toHaveProperty("tenant");
+    const spent = await (await fetch(link.replace("/welcome/", "/link/"))).text();
+    expect(spent).toMatch(/users link.*users reset EMAIL/);
+  });
+
+  it("makes no local user in a cluster's database", async () => {
+    const env = { RUNASSAY_DATABASE_URL: url.replace("http:", "postgres:") };
+    expect(await runassay(["users", "link"], { home, env })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("users reset EMAIL"),
+    });
+  });
+
+  it("gives servers that start at once one key for the bridge, and never restores it once revoked", async () => {
+    using folder = tempFolder();
+    await using database = await openSqlite(join(homeFolder({ RUNASSAY_HOME: folder.path }), "runassay.db"));
+    const db = await openEdgeTables(database);
+    const [first, second] = await Promise.all([bridgeKey(folder.path, db), bridgeKey(folder.path, db)]);
+    expect([second, await bridgeKey(folder.path, db)]).toEqual([first, first]);
+    const { keys } = (await runassay(["keys", "list", "--json"], { home: folder.path })).json();
+    expect(keys).toHaveLength(1);
+    await runassay(["keys", "revoke", keys[0].id], { home: folder.path });
+
+    await using server = await startServer({ home: folder.path });
+    const status = async (given: string) =>
+      (await fetch(`${server.url}/v1/whoami`, { headers: { "x-api-key": given } })).status;
+    const next = readFileSync(join(folder.path, "secrets/local-api-key"), "utf8");
+    expect([await status(first), await status(next)]).toEqual([401, 200]);
   });
 });
 

@@ -45,6 +45,15 @@ it("follows a changed claim, and ends what the old one allowed", async () => {
   expect(await status("/v1/runs")).toBe(401);
 });
 
+it("withdraws the invitations of an administrator who becomes a member, and nobody else's", async () => {
+  const [gus, hal] = [await signIn("gus", ["sales", "leads"]), await signIn("hal", ["sales", "leads"])];
+  await gus.json("POST", "/v1/invitations", { role: "admin" });
+  const { id } = await hal.json("POST", "/v1/invitations", {});
+  await signIn("hal", ["sales", "leads"]);
+  await signIn("gus", ["sales"]);
+  expect((await hal.json("GET", "/v1/invitations")).invitations).toMatchObject([{ id }]);
+});
+
 it("takes an invitation, and never takes one user for another with the same address", async () => {
   const { invitation } = await edge.invitation("guests");
   expect(await (await signIn("di", [], `?invitation=${invitation}`)).whoami()).toMatchObject({ tenant: "guests" });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { get } from "node:http";
 import { connect } from "node:net";
@@ -6,6 +7,8 @@ import { readSettings } from "@runassay/edge/settings";
 import { afterAll, expect, it } from "vitest";
 import { newBrowser } from "../../support/browser.ts";
 import { openEdge, password } from "../../support/edge.ts";
+import { tempFolder } from "../../support/folders.ts";
+import { postMcp } from "../../support/mcp.ts";
 import { spec } from "../contract/services.ts";
 import { openHeldRuns } from "./held-runs.ts";
 
@@ -132,4 +135,38 @@ it.each([
   { env: { RUNASSAY_PLANS: "starter" }, says: /RUNASSAY_PLANS/ },
 ])("refuses to start with $env", ({ env, says }) => {
   expect(() => readSettings(env)).toThrow(says);
+});
+
+it("names no local command on the page of a spent link", async () => {
+  await using edge = await openEdge(services);
+  const text = await (await fetch(`${edge.url}/auth/link/spent`)).text();
+  expect(text).toContain("users reset EMAIL");
+  expect(text).not.toContain("users link");
+});
+
+it("never takes the deletion of a document for that of its collection", async () => {
+  await using edge = await openEdge(services);
+  const key = await edge.key("dots");
+  const { knowledge } = createClient({ url: edge.url, key });
+  await knowledge.change("kb", { documents: [{ id: "a/", text: "Kept." }] });
+  const remove = async (id: string) =>
+    (await fetch(`${edge.url}/v1/collections/kb/documents/${id}`, { method: "DELETE", headers: { "x-api-key": key } }))
+      .status;
+  for (const id of [".", ".."]) {
+    expect(await remove(id)).toBe(404);
+    await expect(knowledge.change("kb", { documents: [{ id, text: "Lost." }] })).rejects.toThrow(/must not be "."/);
+  }
+  expect((await knowledge.listDocuments("kb")).documents).toMatchObject([{ id: "a/" }]);
+  expect(await remove("a%2F")).toBe(200);
+  expect((await knowledge.listDocuments("kb")).documents).toEqual([]);
+});
+
+it("counts a PUT to an upload address against its tenant", async () => {
+  await using edge = await openEdge(services, { env: { RUNASSAY_REQUESTS_PER_MINUTE: "2" } });
+  const answer = await postMcp(`${edge.url}/mcp`, await edge.key("uploads"), "tools/call", { name: "create_upload" });
+  const [url] = /http:[^"]+\/v1\/uploads\/[\w.-]+/.exec(await answer.text())!;
+  using tree = tempFolder({ "a.txt": "a" });
+  const body = execFileSync("tar", ["-cz", "a.txt"], { cwd: tree.path });
+  const put = async () => (await fetch(url, { method: "PUT", body })).status;
+  expect([await put(), await put()]).toEqual([200, 429]);
 });

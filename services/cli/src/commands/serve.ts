@@ -1,8 +1,6 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import { defaultTenant, parseInput } from "@runassay/core";
-import { operatorOf } from "@runassay/edge/accounts/audit";
-import { createKey, newKey } from "@runassay/edge/accounts/keys";
+import { parseInput } from "@runassay/core";
 import { signInLink } from "@runassay/edge/accounts/sessions";
 import { localUser } from "@runassay/edge/accounts/users";
 import { listen } from "@runassay/edge/listen";
@@ -12,6 +10,7 @@ import { createLog, repeat } from "@runassay/mesh";
 import { Port, ProcessConfig, stopSignal } from "@runassay/mesh/process";
 import { startTracing } from "@runassay/mesh/telemetry/tracing";
 import * as z from "zod";
+import { bridgeKey } from "../local/bridge-key.ts";
 import { homeSecret } from "../local/home.ts";
 import { leaveServerNote } from "../local/server-note.ts";
 import { openLocalServices, type LocalServices } from "../local/services.ts";
@@ -46,8 +45,7 @@ export async function serve(options: GlobalOptions & { port: number; idleExit?: 
   const { home, backend, database } = local;
 
   const db = await openEdgeTables(database);
-  const key = homeSecret(home, "local-api-key", newKey).toString();
-  await createKey(db, operatorOf(defaultTenant), { name: "runassay mcp", scopes: ["read", "write", "full"] }, key);
+  const key = await bridgeKey(home, db);
   await using edge = await listen(
     { backend, db, settings, local: true, log, stopping, sessionKey: homeSecret(home, "session-key") },
     { host: "127.0.0.1", port, publicUrl: config.RUNASSAY_PUBLIC_URL },

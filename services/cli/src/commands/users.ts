@@ -28,6 +28,13 @@ export async function remove(id: string, options: Options): Promise<void> {
 }
 
 export async function link(options: GlobalOptions): Promise<void> {
+  // There it would make an administrator of the default tenant.
+  if (process.env.RUNASSAY_DATABASE_URL) {
+    throw new RunassayError(
+      "INVALID_INPUT",
+      "RUNASSAY_DATABASE_URL is set, and a cluster has no local user. Use runassay users reset EMAIL, or runassay users invite.",
+    );
+  }
   const url = await administer(async (db) => signInLink(db, await localUser(db), publicUrl()));
   print(options, { url }, () => url);
 }

@@ -18,9 +18,13 @@ export function homeFolder(env: NodeJS.ProcessEnv = process.env): string {
   return home;
 }
 
+export function secretPath(home: string, name: string): string {
+  return join(home, "secrets", name);
+}
+
 /** Reads a secret of the data folder, making it on first use. Processes that race all get the winner's. */
 export function homeSecret(home: string, name: string, make = (): string => randomBytes(32).toString("hex")): Buffer {
-  const path = join(home, "secrets", name);
+  const path = secretPath(home, name);
   if (!existsSync(path)) {
     const draft = `${path}.${randomUUID()}`;
     writeFileSync(draft, make(), { mode: 0o600, flush: true });

@@ -12,6 +12,8 @@ export interface Caller extends Actor {
   credential: Identity["credential"];
   /** The tenant's plan, as stored. */
   plan: string | null;
+  /** When the credential ends, if it is a key that does. */
+  keyEndsAt?: number | undefined;
 }
 
 /** A member's credentials never do more than the member now may. */
@@ -19,8 +21,12 @@ function within(role: Role | null, scopes: Scope[]): Scope[] {
   return role === "member" ? scopes.filter((scope) => scope !== "admin") : scopes;
 }
 
+export function scopesOfRole(role: Role): Scope[] {
+  return within(role, Scope.options);
+}
+
 function signedIn(user: Pick<UserRow, "id" | "email" | "tenant" | "role">, plan: string | null): Caller {
-  return { ...actorOf(user), plan, credential: "session", scopes: within(user.role, Scope.options) };
+  return { ...actorOf(user), plan, credential: "session", scopes: scopesOfRole(user.role) };
 }
 
 const userColumns = ["users.id", "users.email", "users.tenant", "users.role", "tenants.plan"] as const;
@@ -28,15 +34,23 @@ const userColumns = ["users.id", "users.email", "users.tenant", "users.role", "t
 export async function callerOfKey(db: Db, key: string): Promise<Caller | undefined> {
   // Every agent's every call asks this, and plain SQL is the quickest to build.
   const { rows } = await sql<
-    Pick<KeyRow, "id" | "tenant" | "user_id" | "scopes"> & { role: Role | null; plan: string | null }
+    Pick<KeyRow, "id" | "tenant" | "user_id" | "scopes" | "expires_at"> & { role: Role | null; plan: string | null }
   >`
-    select k.id, k.tenant, k.user_id, k.scopes, u.role, t.plan
+    select k.id, k.tenant, k.user_id, k.scopes, k.expires_at, u.role, t.plan
     from api_keys k join tenants t on t.name = k.tenant left join users u on u.id = k.user_id
     where k.sha256 = ${sha256Hex(key)} and (k.expires_at is null or k.expires_at > ${Date.now()})
       and (k.user_id is null or u.id is not null)`.execute(db);
   if (!rows[0]) return undefined;
-  const { id, tenant, user_id, scopes, role, plan } = rows[0];
-  return { tenant, name: id, userId: user_id, plan, credential: "key", scopes: within(role, scopesIn(scopes)) };
+  const { id, tenant, user_id, scopes, expires_at, role, plan } = rows[0];
+  return {
+    tenant,
+    name: id,
+    userId: user_id,
+    plan,
+    credential: "key",
+    scopes: within(role, scopesIn(scopes)),
+    keyEndsAt: expires_at ?? undefined,
+  };
 }
 
 export async function callerOfSession(db: Db, secret: string): Promise<Caller | undefined> {

@@ -9,10 +9,6 @@ import { ensureTenant } from "./tenants.ts";
 /** A tenant's keys, or with `user_id`, one user's. */
 export type KeyOwner = Pick<KeyRow, "tenant"> & { user_id?: string | null };
 
-export function newKey(): string {
-  return newSecret("rak");
-}
-
 /** The scopes of ours in a list that spaces separate. */
 export function scopesIn(text: string | undefined): Scope[] {
   const words = text?.split(" ") ?? [];
@@ -24,13 +20,15 @@ function shown({ id, name, hint, scopes, user_id, created_at, expires_at }: KeyR
   return { id, name, hint, scopes: scopesIn(scopes), userId: user_id, ...times };
 }
 
-/** Makes the tenant if need be. A key that is already stored stays as it is. */
+/** Makes the tenant if need be. The key ends no later than `endsBy`. */
 export async function createKey(
   db: Db,
   actor: Actor,
   { name, scopes, expiresInDays }: z.output<typeof KeyRequest>,
-  key = newKey(),
+  endsBy = Infinity,
 ): Promise<NewApiKey> {
+  const key = newSecret("rak");
+  const endsAt = Math.min(Date.now() + (expiresInDays ?? Infinity) * dayMs, endsBy);
   const row: KeyRow = {
     id: newId("k"),
     sha256: sha256Hex(key),
@@ -40,16 +38,12 @@ export async function createKey(
     hint: key.slice(0, 8),
     scopes: scopes.join(" "),
     created_at: Date.now(),
-    expires_at: expiresInDays === undefined ? null : Date.now() + expiresInDays * dayMs,
+    expires_at: endsAt === Infinity ? null : endsAt,
   };
   await db.transaction().execute(async (tx) => {
     await ensureTenant(tx, actor.tenant);
-    const { numInsertedOrUpdatedRows } = await tx
-      .insertInto("api_keys")
-      .values(row)
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirst();
-    if (numInsertedOrUpdatedRows) await audit(tx, actor, "key.create", row.id);
+    await tx.insertInto("api_keys").values(row).execute();
+    await audit(tx, actor, "key.create", row.id);
   });
   return { ...shown(row), key };
 }

@@ -41,11 +41,16 @@ async function identify(edge: Edge, http: Http, cookies: boolean): Promise<Calle
   return caller;
 }
 
+/** Counts a request against the tenant's limits, or refuses it. */
+export function limitTenant({ throttle, settings }: Edge, http: Http, tenant: string): void {
+  throttle.count("requests from the tenant", tenant, settings.requestsPerMinute);
+  throttle.hold(tenant, settings.openRequests, http.env.outgoing);
+}
+
 /** Finds who calls, and counts the request against their tenant's limits. */
 export async function admit(edge: Edge, http: Http, { cookies }: { cookies: boolean }): Promise<Caller> {
   const caller = await identify(edge, http, cookies);
-  edge.throttle.count("requests from the tenant", caller.tenant, edge.settings.requestsPerMinute);
-  edge.throttle.hold(caller.tenant, edge.settings.openRequests, http.env.outgoing);
+  limitTenant(edge, http, caller.tenant);
   return caller;
 }
 

@@ -25,14 +25,14 @@ export const accountRoutes = [
     method: "post",
     path: "/v1/keys",
     operationId: "createKey",
-    summary: "Make an API key, with at most your own scopes.",
+    summary: "Make an API key, with at most your own scopes. One made by a key ends no later than that key.",
     scope: "account",
     body: KeyRequest,
     reply: NewApiKey,
     async handle({ edge, caller, http }) {
       const request = await readBody(http, KeyRequest);
       for (const scope of request.scopes) requireScope(caller, scope);
-      return createKey(edge.db, caller, request);
+      return createKey(edge.db, caller, request, caller.keyEndsAt);
     },
   }),
   defineRoute({

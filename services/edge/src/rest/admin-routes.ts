@@ -1,8 +1,10 @@
 import { AuditPage, Invitation, InvitationRequest, Member, NewInvitation } from "@runassay/core";
 import * as z from "zod";
 import { listAudit } from "../accounts/audit.ts";
+import { scopesOfRole } from "../accounts/callers.ts";
 import { invite, listInvitations, revokeInvitation } from "../accounts/invitations.ts";
 import { listMembers, removeMember } from "../accounts/users.ts";
+import { requireScope } from "../door/admit.ts";
 import { readBody } from "./body.ts";
 import { defineRoute } from "./route.ts";
 
@@ -38,12 +40,16 @@ export const adminRoutes = [
     method: "post",
     path: "/v1/invitations",
     operationId: "createInvitation",
-    summary: "Make a link by which one person can join the tenant, within seven days.",
+    summary:
+      "Make a link by which one person can join the tenant, within seven days. It needs every scope of their role.",
     scope: "admin",
     body: InvitationRequest,
     reply: NewInvitation,
-    handle: async ({ edge: { db, publicUrl }, caller, http }) =>
-      invite(db, caller, { ...(await readBody(http, InvitationRequest)), publicUrl }),
+    async handle({ edge: { db, publicUrl }, caller, http }) {
+      const request = await readBody(http, InvitationRequest);
+      for (const scope of scopesOfRole(request.role)) requireScope(caller, scope);
+      return invite(db, caller, { ...request, publicUrl });
+    },
   }),
   defineRoute({
     method: "delete",

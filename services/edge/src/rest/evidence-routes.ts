@@ -1,6 +1,7 @@
 import { Artifact, Digest, Envelope, isFinished, ReceiptKey } from "@runassay/core";
 import { tenantOf } from "@runassay/mesh";
 import * as z from "zod";
+import { limitTenant } from "../door/admit.ts";
 import { artifactNamed, tenantApi } from "../tenant-api.ts";
 import { readBytes } from "./body.ts";
 import { defineRoute } from "./route.ts";
@@ -99,6 +100,7 @@ export const evidenceRoutes = [
     reply: Stored,
     async handle({ edge, http, param }) {
       const tenant = tenantOf({ grant: param("grant") }, { key: edge.sessionKey, call: undefined, covers: () => true });
+      limitTenant(edge, http, tenant);
       return tenantApi(edge.backend, tenant).uploadSource(readBytes(http.req.raw));
     },
   }),

@@ -31,7 +31,10 @@ async function userOf(edge: Edge, company: CompanySignIn, claims: Claims, invita
   const known = await findUser(db, { login: newcomer.login });
   if (known && !known.by_claim) return known;
   if (known && known.tenant === tenant) {
-    await db.updateTable("users").set({ role, email }).where("id", "=", known.id).execute();
+    await db.transaction().execute(async (tx) => {
+      await tx.updateTable("users").set({ role, email }).where("id", "=", known.id).execute();
+      if (role === "member") await tx.deleteFrom("invitations").where("user_id", "=", known.id).execute();
+    });
     return { ...known, role, email };
   }
   if (known) await removeMember(db, { tenant: known.tenant, name: company.issuer, userId: null }, known.id);

@@ -15,7 +15,8 @@ export function mountSignIn(app: Hono<HttpEnv>, edge: Edge): void {
     const user = await closeSession(edge.db, http.req.param("secret") ?? "", "link");
     if (user) await signIn(edge, http, user);
     else if (!(await callerOfSession(edge.db, sessionCookie(edge, http) ?? ""))) {
-      throw new RunassayError("FORBIDDEN", "The link is used or expired. `runassay users link` prints another.");
+      const commands = `${edge.local ? "`runassay users link` or " : ""}\`runassay users reset EMAIL\``;
+      throw new RunassayError("FORBIDDEN", `The link is used or expired. ${commands} prints another.`);
     }
     return http.redirect("/app", 303);
   }
