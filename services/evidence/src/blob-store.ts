@@ -1,5 +1,6 @@
 import { createHash, hash, randomUUID } from "node:crypto";
-import { Digest, formatBytes, limits, RunassayError } from "@runassay/core";
+import { buffer } from "node:stream/consumers";
+import { Digest, formatBytes, hasCode, limits, RunassayError } from "@runassay/core";
 import { sql } from "kysely";
 import { chunkBytes, databaseShelf, inChunks, type Shelf } from "./shelf.ts";
 import type { BlobRow, Db } from "./tables.ts";
@@ -10,6 +11,9 @@ const usedAtGrainMs = 3_600_000;
 
 /** No upload lasts this long, so older chunks without a blob are a crash's. */
 const abandonedMs = 86_400_000;
+
+/** Storing a blob again reads the first copy back, up to this size. */
+const mostRepairedBytes = 8 * 1024 * 1024;
 
 /** How an upload's id starts, so that ids sort by age. */
 const uploadIdAt = (ms: number): string => ms.toString(16).padStart(12, "0");
@@ -59,23 +63,44 @@ export async function writeBlob(
   });
   const digest = `sha256:${whole.digest("hex")}`;
   const used_at = Date.now();
+  const row = {
+    ...upload,
+    digest,
+    size_bytes: sizeBytes,
+    checksums: Buffer.concat(checksums),
+    tail,
+    shelf: shelf.name,
+    used_at,
+  };
   // If this answer is lost the row may still have been stored, so the bytes must stay.
   const kept = await db
     .insertInto("blobs")
-    .values({
-      ...upload,
-      digest,
-      size_bytes: sizeBytes,
-      checksums: Buffer.concat(checksums),
-      tail,
-      shelf: shelf.name,
-      used_at,
-    })
+    .values(row)
     .onConflict((conflict) => conflict.columns(["tenant", "digest"]).doUpdateSet({ used_at }))
     .returning("upload_id")
     .executeTakeFirstOrThrow();
-  if (kept.upload_id !== upload.upload_id && (bucket || checksums.length > 1)) await shelf.drop(upload, db);
+  const isSpare = kept.upload_id !== upload.upload_id && !(await repair({ db, bucket }, row));
+  if (isSpare && (bucket || checksums.length > 1)) await shelf.drop(upload, db);
   return { digest, sizeBytes };
+}
+
+/** Puts a second upload of a blob in the place of the first, if that is corrupt. Says whether it did. */
+async function repair(store: Store, fresh: BlobRow): Promise<boolean> {
+  if (fresh.size_bytes > mostRepairedBytes) return false;
+  const ref = { tenant: fresh.tenant, digest: fresh.digest };
+  const isCorrupt = await buffer(readBlobRange(store, ref, {})).then(
+    () => false,
+    (error: unknown) => hasCode(error, "CORRUPT_DATA"),
+  );
+  if (!isCorrupt) return false;
+  const old = await findBlob(store.db, ref);
+  const { numUpdatedRows } = await store.db
+    .updateTable("blobs")
+    .set(fresh)
+    .where((row) => row.and({ ...ref, upload_id: old.upload_id }))
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows > 0n) await shelfOf(store, old).drop(old, store.db);
+  return numUpdatedRows > 0n;
 }
 
 async function findBlob(db: Db, { tenant, digest }: BlobRef): Promise<BlobRow> {

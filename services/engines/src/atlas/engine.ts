@@ -2,6 +2,7 @@ import type { Grade, SpecOf } from "@runassay/core";
 import type { Engine, Job } from "../job.ts";
 import { attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
+import type { Tables } from "../math/conditions.ts";
 import { Failure } from "../math/failure.ts";
 import { Python } from "../math/python.ts";
 import { criterionAt, criterionPolynomial, isInDisc } from "./criterion.ts";
@@ -111,7 +112,7 @@ export const atlas: Engine<SpecOf<"atlas">> = async (spec, job) => {
   const budget = new Budget(job);
   using python = new Python("atlas", job, budget);
   const context = { job, budget, python };
-  const conditions = (): { versions: unknown } => ({ versions: python.versions });
+  const conditions = (): Tables => ({ versions: python.versions });
   if (spec.operation === "verify_batch") {
     const compute = (question: Question, position: number): Promise<Graded> =>
       verifyPolynomial(context, question, position);

@@ -40,5 +40,6 @@ export function factorOf(P: Matrix): Matrix | undefined {
     rest = rest.map((each, k) => plus(each, row, -(row[k] ?? 0)));
     return entrywise(row, roots);
   });
-  return normInf(rest.flat()) <= 1e-9 ? F : undefined;
+  // Only rounding may be left: any real negative curvature can make the problem unbounded.
+  return normInf(rest.flat()) <= 1e-12 ? F : undefined;
 }

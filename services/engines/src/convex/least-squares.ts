@@ -71,21 +71,43 @@ function targetOf(data: Data): Vector {
   return normInf(forced) > normInf(data.b) ? forced : data.b;
 }
 
-function trialOf(data: Data, target: Vector, x: Vector): Trial & { objective: number } {
+/** Sweeps of coordinate descent. They restore what the solver loses beside bounds that dwarf b. */
+function polished(data: Data, start: Vector): Vector {
+  const x = [...start];
+  for (let sweep = 0; sweep < 30; sweep++) {
+    let residual = plus(image(data, x), data.b, -1);
+    for (const [j, column] of data.columns.entries()) {
+      const free = at(x, j) - (dot(column, residual) / dot(column, column) || 0);
+      const next = Math.min(Math.max(free, at(data.lower, j)), at(data.upper, j));
+      residual = plus(residual, column, next - at(x, j));
+      x[j] = next;
+    }
+  }
+  return x;
+}
+
+/** About how much of ‖Ax − b‖² can hide in the rounding of terms that cancel. */
+function blurOf(data: Data, x: Vector): number {
+  const sizes = image({ ...data, columns: data.columns.map((column) => column.map(Math.abs)) }, x.map(Math.abs));
+  return (Number.EPSILON * Math.hypot(...sizes)) ** 2;
+}
+
+/** The tolerances follow b, or `unit` if b is smaller. No bound widens them. */
+function trialOf(data: Data, unit: number, x: Vector): Trial & { objective: number } {
   const residual = plus(image(data, x), data.b, -1);
   return {
     ...data,
     x,
     g: scaled(times(data.columns, residual), 2),
     objective: dot(residual, residual) + dot(data.weights, x.map(Math.abs)),
-    slope: 1e-6 * Math.max(1, 2 * normInf(times(data.columns, target))),
-    height: 1e-6 * Math.max(1, dot(target, target)),
+    slope: 1e-6 * Math.max(unit, 2 * normInf(times(data.columns, data.b))),
+    height: 1e-6 * Math.max(unit ** 2, dot(data.b, data.b)),
   };
 }
 
 /**
- * The solver's tolerances are partly absolute, so it gets the problem in units in which b and each column
- * have a length of about 1. An answer must pass its check in both those units and the caller's.
+ * The solver's tolerances are partly absolute, so it gets the problem in units in which the target and each
+ * column have a length of about 1. An optimum must pass its check in both those units and the caller's.
  */
 function pose(declaration: Declaration, instance: Instance): Problem {
   const rows = vectorOf("A", instance.A);
@@ -100,6 +122,9 @@ function pose(declaration: Declaration, instance: Instance): Problem {
   };
   const target = targetOf(given);
   const level = levelling(Math.hypot(...target));
+  const excludesZero = normInf(clipped(filled(n, 0), given)) > 0;
+  const unitOfB = normInf(given.b) > 0 ? level / levelling(Math.hypot(...given.b)) : 1;
+  const objectiveTolerance = (objective: number): number => 1e-6 * Math.max(1, dot(given.b, given.b), objective);
   const columnLevels = given.columns.map((column) => levelling(Math.hypot(...column)));
   const perUnit = columnLevels.map((own) => level / own);
   const levelled: Data = {
@@ -113,25 +138,27 @@ function pose(declaration: Declaration, instance: Instance): Problem {
   return {
     shape: { template: declaration.name, m, n, p: 0 },
     parameters: { A: levelled.columns.flat(), b: levelled.b, ...declaration.parameters(levelled) },
-    objectiveTolerance: () => 1e-6 * Math.max(1, dot(target, target)),
+    objectiveTolerance,
     judge(reply): Answer {
       const crossed = given.lower.findIndex((lower, j) => lower > at(given.upper, j));
       if (crossed >= 0) return { ...unsolved(`lower[${crossed}] is above upper[${crossed}].`), status: "infeasible" };
       if (reply.status !== "Solved" || !reply.x) return unsolved(`The solver stopped with ${reply.status}.`);
       // With nothing to fit, the feasible point nearest to zero is an exact answer.
       const least = normInf(target) === 0 ? Infinity : dust;
-      const tidy = clipped(
+      const rough = clipped(
         reply.x.map((value) => (Math.abs(value) < least ? 0 : value)),
         levelled,
       );
+      const tidy = target === given.b ? rough : polished(levelled, rough);
       const trial = trialOf(
         given,
-        target,
+        1,
         tidy.map((value, j) => value / at(perUnit, j)),
       );
       const { x, objective } = trial;
       const residuals = declaration.check(trial);
-      if (passes(residuals) && passes(declaration.check(trialOf(levelled, scaled(target, level), tidy)))) {
+      if (excludesZero) residuals.rounding = { value: blurOf(given, x), tolerance: objectiveTolerance(objective) };
+      if (passes(residuals) && passes(declaration.check(trialOf(levelled, unitOfB, tidy)))) {
         return { status: "optimal", x, objective, residuals };
       }
       return unsolved("The solver's point fails the optimality check.", { x, objective, residuals });

@@ -44,7 +44,15 @@ export class Solvers {
 
   async find(solverId: string): Promise<Solver | undefined> {
     const { value } = await this.#job.memory.get(solverKey(solverId));
-    return value === undefined ? undefined : trustedJson<Solver>(JSON.stringify(value));
+    return value ? trustedJson<Solver>(JSON.stringify(value)) : undefined;
+  }
+
+  /** Makes the next run build the solver again, unless another has already. */
+  async #forget({ solverId, buildRunId }: Solver): Promise<void> {
+    const { memory } = this.#job;
+    const { value, version } = await memory.get(solverKey(solverId));
+    if (!value || trustedJson<Solver>(JSON.stringify(value)).buildRunId !== buildRunId) return;
+    await memory.put(solverKey(solverId), null, { ifVersion: version });
   }
 
   /** The solver of this shape. Of the runs that want it at once, in any process or pod, one builds it. */
@@ -104,18 +112,23 @@ export class Solvers {
   }
 
   /** The solver as a program, whose hash is checked each time that it starts. */
-  program({ solverId, binary }: Solver): Program {
+  program(solver: Solver): Program {
+    const { solverId, binary } = solver;
     const job = this.#job;
     return {
       key: `${job.tenant} ${binary}`,
       title: "The solver",
-      async start() {
+      start: async () => {
         const bytes = await buffer(job.read(binary)).catch((error: unknown) => {
           if (hasCode(error, "CORRUPT_DATA")) return Buffer.alloc(0);
           throw error;
         });
         if (`sha256:${sha256Hex(bytes)}` !== binary) {
-          throw new Failure("ARTIFACT_CORRUPT", `The stored binary of solver ${solverId} does not match its checksum.`);
+          await this.#forget(solver);
+          throw new Failure(
+            "ARTIFACT_CORRUPT",
+            `The stored binary of solver ${solverId} does not match its checksum, so the solver is forgotten. Build it again, or run without solverId.`,
+          );
         }
         await using scratch = await scratchFor(job);
         const path = join(scratch.path, binaryName);

@@ -1,6 +1,7 @@
 import type { Grade, Item, Result } from "@runassay/core";
 import type { Conclusion, Job } from "../job.ts";
 import type { Budget } from "./budget.ts";
+import { conditionsOf, type Tables } from "./conditions.ts";
 import { Failure } from "./failure.ts";
 
 export interface Graded {
@@ -13,8 +14,8 @@ export interface Graded {
 export interface Batch<Entry> {
   entries: Entry[];
   compute(entry: Entry, position: number): Promise<Graded>;
-  /** Whatever a reader of the receipt needs to repeat the work, such as versions. Asked at the end. */
-  conditions?(): Result;
+  /** Whatever a reader of the receipt needs to repeat the work, such as versions. Asked after each item. */
+  conditions?(): Tables;
 }
 
 function summaryOf(items: Item[]): string {
@@ -54,11 +55,13 @@ export async function runBatch<Entry extends { id: string }>(
 
   const total = batch.entries.length;
   const items: Item[] = [];
+  const conditions = await conditionsOf(job, () => batch.conditions?.() ?? {});
   for (const [position, entry] of batch.entries.entries()) {
     const earlier = job.finishedItems.get(position);
     const item = earlier ?? (await itemOf(entry, position));
     items.push(item);
     if (earlier) continue;
+    await conditions.save();
     job.item(position, item);
     if (total > 1) job.progress("Computing", { done: items.length, total });
   }
@@ -67,7 +70,7 @@ export async function runBatch<Entry extends { id: string }>(
     summary: summaryOf(items),
     findings,
     result: { total, done: total - findings.length, failed: findings.length },
-    conditions: batch.conditions?.() ?? {},
+    conditions: conditions.all(),
   };
 }
 

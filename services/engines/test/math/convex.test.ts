@@ -1,8 +1,11 @@
 import { text } from "node:stream/consumers";
 import { tenantApi } from "@runassay/edge";
+import { DatabaseSync } from "node:sqlite";
+import { databasePath } from "../../../cli/src/local/home.ts";
 import { afterAll, describe, expect, it } from "vitest";
 import { openLocal } from "../../../../test/support/local.ts";
 import { randomMatrix, seeded } from "../../../../test/support/math-cases.ts";
+import { dot } from "../../src/convex/algebra.ts";
 import { pose } from "../../src/convex/templates.ts";
 
 // Each shape is a build of some seconds, so the tests share few.
@@ -60,6 +63,20 @@ describe("solvers", () => {
     const convex = { operation: "solve", solverId: results[0].solverId, items } as const;
     const theirs = await tenantApi(local.backend, "other").submit({ convex }, { waitSeconds: 100 });
     expect(theirs.findings[0]!.code).toBe("SOLVER_NOT_FOUND");
+  });
+
+  it("builds a solver again once its stored binary is found corrupt", async () => {
+    // A tenant of its own has no warm process.
+    const submit = (convex: any) => tenantApi(local.backend, "damaged").submit({ convex }, { waitSeconds: 100 });
+    const built: any = (await submit({ operation: "build", m: 2, n: 2 })).items[0]!.result;
+    using database = new DatabaseSync(databasePath(local.home), { timeout: 5000 });
+    database
+      .prepare("update blobs set tail = zeroblob(length(tail)) where tenant = 'damaged' and digest = ?")
+      .run(`sha256:${built.binarySha256}`);
+    const solve = { operation: "solve", items: numbered([{ A: identity, b: [1, -2] }]) };
+    expect((await submit(solve)).findings).toMatchObject([{ code: "ARTIFACT_CORRUPT" }]);
+    expect((await submit({ operation: "build", m: 2, n: 2 })).items[0]!.result).toMatchObject({ cacheHit: false });
+    expect((await submit(solve)).items).toMatchObject([{ grade: "numerical_solution", result: { x: near([1, 0]) } }]);
   });
 
   it("says that a solver is unknown", async () => {
@@ -128,6 +145,22 @@ it("solves bounded least squares, with open and crossed bounds", async () => {
     optimal([3, -2], 0),
     { status: "infeasible", grade: "unknown", x: null },
   ]);
+});
+
+it("lets no large bound hide a wrong least-squares answer", async () => {
+  const far = { A: rows("1 -1 0; 0 0 1"), b: [0, 1], lower: [1e9, null, null] };
+  const [cancelling, tiny, forced, coupled, absorbed] = await compare(
+    "bounded_least_squares",
+    far,
+    { ...far, A: scaled(far.A, 1e-9), b: [0, 1e-9] },
+    { ...far, A: rows("1 0 0; 0 0 1") },
+    { A: rows("1 1 0; 0 1 0"), b: [0, 0], lower: [1000, null, null] },
+    { A: rows("1 1 -1; 0 0 0"), b: [0, 0], lower: [1e20, 1, 1e20], upper: [1e20, 1, 1e20] },
+  );
+  expect(statuses([cancelling, tiny, forced, coupled])).toEqual(new Set(["optimal true"]));
+  expect([cancelling.objective, cancelling.x[2], tiny.x[2]]).toEqual(near([0, 1, 1], 6));
+  expect([forced.x[0], forced.x[2], coupled.x[0], coupled.x[1]]).toEqual(near([1e9, 1, 1000, -500]));
+  expect(absorbed.grade).toBe("unknown");
 });
 
 it("solves the lasso, which shrinks by lambda / 2", async () => {
@@ -200,6 +233,12 @@ describe("checks", () => {
     ["nnls", one, { x: [1] }, { x: [1], status: "AlmostSolved" }],
     ["nnls", { A: [[2 ** -30]], b: [2 ** -30] }, { x: [1] }, { x: [0] }],
     ["bounded_least_squares", { ...one, upper: [0.5] }, { x: [0.5] }, { x: [0.49] }],
+    [
+      "bounded_least_squares",
+      { A: rows("1 0 0; 0 1 1; 0 0 0.0009765625"), b: [0, 0, 1], lower: [2 ** 30, null, null] },
+      { x: [1, -(2 ** -20), 2 ** -20] },
+      { x: [1, 0, 0] },
+    ],
     ["lasso", { ...one, lambda: 1 }, { x: [0.5] }, { x: [1] }],
     ["lasso", { ...one, lambda: 1 }, { x: [0.5] }, { x: [0] }],
     ["lp", atMostOne, { x: [1], duals: [1] }, { x: [0.9], duals: [1] }],
@@ -213,6 +252,12 @@ describe("checks", () => {
     expect((await judge(template, instance, wrong)).status).toBe("unsolved");
   });
 
+  it.each([1, 8, 32, 63])("accept a P of rank %i that only rounding keeps from being semidefinite", (rank) => {
+    const B = randomMatrix(seeded(rank), 64, rank);
+    const P = B.map((left) => B.map((right) => dot(left, right)));
+    expect(pose("qp", { id: "i", P, q: P[0] }).shape.n).toBe(64);
+  });
+
   it.each([
     ["nnls", { A: [[1, 2], [3]], b: [1, 2] }, "Row 1 of A has 1 entries, and needs 2."],
     ["nnls", { A: identity }, "b is required."],
@@ -220,6 +265,7 @@ describe("checks", () => {
     ["lasso", one, "lambda is required."],
     ["qp", { P: rows("1 2; 2 1"), q: [0, 0] }, "not positive semidefinite"],
     ["qp", { P: rows("1 0; 0 -1e-12"), q: [0, 0] }, "not positive semidefinite"],
+    ["qp", { P: rows("1 1; 1 0.9999999999"), q: [0, 0] }, "not positive semidefinite"],
     ["qp", { P: rows("2 1; 0 2"), q: [0, 0] }, "not symmetric"],
     ["lp", { c: [1], h: [1] }, "h has 1 entries, and needs 0."],
   ])("refuse a malformed %s: %#", (template: any, instance, message) => {
