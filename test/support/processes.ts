@@ -1,12 +1,18 @@
 import { spawn, type SpawnOptions } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
 
+/** A port below those that the kernel hands out by itself, so that nothing takes it before the caller listens. */
 export async function freePort() {
-  await using server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return (server.address() as AddressInfo).port;
+  for (;;) {
+    const port = randomInt(12_000, 32_000);
+    const server = createServer().listen(port, "127.0.0.1");
+    if (!(await once(server, "listening").catch(() => undefined))) continue;
+    await server[Symbol.asyncDispose]();
+    return port;
+  }
 }
 
 /** Starts a program and gathers its output. Disposing ends it. */
