@@ -1,7 +1,7 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
-.PHONY: pack demo test test-judge bench lint build generate format node
+.PHONY: pack demo test bench lint build generate format node
 
 # Verifies three patches to a sample project, and checks a receipt.
 demo: build
@@ -13,11 +13,6 @@ test: lint build
 	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats chromium callers
 	@node scripts/make-math-parts.ts
 	vitest run --project local
-
-# The verify engine with every runner, against tricks and unusual honest patches. Run it after changing the engine.
-test-judge: node_modules/.installed
-	@scripts/tools.sh git bubblewrap pytest go cargo
-	vitest run --project judge
 
 # Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
 bench: build

@@ -4,9 +4,6 @@ import { defineConfig } from "vitest/config";
 // Tests start real processes and servers; the time-outs only catch hangs.
 const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000 } } };
 
-// Every runner against every trick takes minutes, so `make test-judge` runs these apart.
-const judge = ["services/engines/test/verify/{runners,tricks,honest}.test.ts"];
-
 export default defineConfig({
   // Node runs the services' source as it is, so the tests load it the same way.
   test: {
@@ -20,10 +17,8 @@ export default defineConfig({
           ...patience,
           name: "local",
           include: ["services/*/test/**/*.test.ts", "test/local/**/*.test.ts"],
-          exclude: judge,
         },
       },
-      { extends: true, test: { ...patience, name: "judge", include: judge } },
       {
         extends: true,
         test: { ...patience, name: "cluster", include: ["test/kubernetes/**/*.test.ts"], fileParallelism: false },
