@@ -47,11 +47,7 @@ export async function verify(test: string[], flags: GlobalOptions & VerifyFlags)
   const hiddenSources =
     flags.hiddenTests?.flatMap((given) => pathInTree(checkout, given.replace(/^[^=]+=/, "")) || []) ?? [];
   const unseen = [...Object.keys(fields.hiddenTests ?? {}), ...hiddenSources];
-  // The engine loads while git makes the patch.
-  const [patch] = await Promise.all([
-    flags.patch ? readText(flags.patch) : workTreePatch(checkout, untracked, unseen),
-    remoteServer() ?? import("@runassay/engines/verify/engine"),
-  ]);
+  const patch = await (flags.patch ? readText(flags.patch) : workTreePatch(checkout, untracked, unseen));
   if (patch === "" && !flags.patch) {
     throw badUsage(
       `The work tree does not differ from ${flags.base}. To judge what is committed, name the commit before it, as with --base HEAD~1.`,
