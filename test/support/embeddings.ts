@@ -17,20 +17,20 @@ export function wordVector(text: string, dimension = 384) {
 type Embed = (text: string) => Float32Array | Promise<Float32Array>;
 
 /** A server that speaks OpenAI's embeddings API. Assign to `embed` to change it, or to `status` to break it. */
-export async function startEmbeddings(embed: Embed = (text) => wordVector(text), { record = true } = {}) {
-  const provider = await startMockProvider(
-    async ({ body }) => {
-      if (server.status !== 200) return Response.json({ error: { message: "It is down." } }, { status: server.status });
-      server.texts += body.input.length;
-      const vectors: Float32Array[] = await Promise.all(body.input.map(async (text: string) => server.embed(text)));
-      const data = vectors.map((vector, index) => ({
-        index,
-        embedding: Buffer.from(vector.slice().buffer).toString("base64"),
-      }));
-      return Response.json({ data: data.toReversed() });
-    },
-    { record },
-  );
+export async function startEmbeddings(
+  embed: Embed = (text) => wordVector(text),
+  options?: Parameters<typeof startMockProvider>[1],
+) {
+  const provider = await startMockProvider(async ({ body }) => {
+    if (server.status !== 200) return Response.json({ error: { message: "It is down." } }, { status: server.status });
+    server.texts += body.input.length;
+    const vectors: Float32Array[] = await Promise.all(body.input.map(async (text: string) => server.embed(text)));
+    const data = vectors.map((vector, index) => ({
+      index,
+      embedding: Buffer.from(vector.slice().buffer).toString("base64"),
+    }));
+    return Response.json({ data: data.toReversed() });
+  }, options);
   const server = {
     ...provider,
     embed,

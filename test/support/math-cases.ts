@@ -1,5 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { GraphView } from "@runassay/core";
+import { mathLimitsFrom } from "@runassay/engines/math/budget";
+import { diagramOf } from "@runassay/engines/yamada/diagram";
+import { normalized, tableOf } from "@runassay/engines/yamada/polynomial";
+import { yamadaOf } from "@runassay/engines/yamada/sweep";
+import { view } from "@runassay/engines/yamada/view";
 
 const fixtures = join(import.meta.dirname, "../fixtures/math");
 const read = (folder: string, name: string): any[] => JSON.parse(readFileSync(join(folder, name), "utf8"));
@@ -26,6 +32,12 @@ export function finish<T>(work: Generator<void, T>): T {
     if (step.done) return step.value;
   }
 }
+
+const limits = mathLimitsFrom({});
+
+/** A graph's normalized polynomial, without a run. */
+export const yamadaTable = (given: GraphView) =>
+  tableOf(normalized(finish(yamadaOf(diagramOf(finish(view(given))), limits))));
 
 /** Uniform on [0, 1), and the same for the same seed. */
 export function seeded(seed: number) {
@@ -58,6 +70,12 @@ export function randomCoefficients(random: () => number, degree: number, propert
     (value, k) =>
       `${Math.round((denominator * value * factor) / (k + 2) ** (property === "convex" ? 2 : 1))}/${denominator}`,
   );
+}
+
+/** An item of `verify_batch`. The property alternates with its place. */
+export function randomQuestion(random: () => number, degree: number, at: number, denominator?: number) {
+  const property = at % 2 ? ("convex" as const) : ("starlike" as const);
+  return { id: `f${at}`, property, coefficients: randomCoefficients(random, degree, property, denominator) };
 }
 
 export const randomMatrix = (random: () => number, m: number, n: number) =>
