@@ -11,9 +11,9 @@ spec:
   task:
     prompt: A lorry holds 6 rows of 7 pallets. One pallet is taken off. How many are left?
     ensemble:
-      - {provider: openai, model: gpt-4.1}
-      - {provider: openai, model: gpt-4.1-mini}
-      - {provider: openai, model: gpt-4.1-nano}
+      - {provider: openai, model: gpt-6.1-sol}
+      - {provider: openai, model: gpt-6.1-terra}
+      - {provider: openai, model: gpt-6-luna}
     outputExtractor: final_answer
     goldLabel: "41"
     budget: {maxCalls: 4}

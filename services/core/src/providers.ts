@@ -6,19 +6,29 @@ export interface Provider {
   readonly baseUrl?: string;
   /** Serves when neither the spec nor the credentials name a model. */
   readonly model?: string;
+  /** The path under an address that is a bare host, which is what the provider's own tools take. */
+  readonly path?: string;
+  /** The header in which it wants one id for all of a run's calls. */
+  readonly sessionHeader?: string;
   readonly keyless?: true;
   /** Takes an OAuth access token and an account id. */
   readonly oauth?: true;
 }
 
 const rows = {
-  openai: { baseUrl: "https://api.openai.com/v1", model: "gpt-4.1" },
-  azure_openai: { protocol: "azure" },
-  anthropic: { protocol: "anthropic", baseUrl: "https://api.anthropic.com/v1", model: "claude-sonnet-4-5" },
+  openai: { baseUrl: "https://api.openai.com/v1", model: "gpt-6.1-sol" },
+  azure_openai: { protocol: "azure", path: "/openai" },
+  anthropic: {
+    protocol: "anthropic",
+    baseUrl: "https://api.anthropic.com/v1",
+    path: "/v1",
+    model: "claude-sonnet-5-6",
+  },
   google: {
     protocol: "gemini",
     baseUrl: "https://generativelanguage.googleapis.com/v1beta",
-    model: "gemini-2.5-flash",
+    path: "/v1beta",
+    model: "gemini-3.8-flash",
   },
   openai_codex: { protocol: "responses", baseUrl: "https://chatgpt.com/backend-api/codex", oauth: true },
   groq: { baseUrl: "https://api.groq.com/openai/v1" },
@@ -26,11 +36,11 @@ const rows = {
   xai: { baseUrl: "https://api.x.ai/v1" },
   deepseek: { baseUrl: "https://api.deepseek.com/v1" },
   mistral: { baseUrl: "https://api.mistral.ai/v1" },
-  opencode_go: { baseUrl: "https://opencode.ai/zen/go/v1" },
+  opencode_go: { baseUrl: "https://opencode.ai/zen/go/v1", sessionHeader: "x-opencode-session" },
   workbuddy: {},
   commandcode: {},
-  ollama: { baseUrl: "http://127.0.0.1:11434/v1", keyless: true },
-  vllm: { keyless: true },
+  ollama: { baseUrl: "http://127.0.0.1:11434/v1", path: "/v1", keyless: true },
+  vllm: { path: "/v1", keyless: true },
   openai_compatible: { keyless: true },
 } satisfies Record<string, Provider>;
 

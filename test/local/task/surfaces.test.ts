@@ -16,7 +16,7 @@ let url: string;
 let keys: Record<"default" | "other", string>;
 
 beforeAll(async () => {
-  mock = cleanUp.use(await startMockProvider(({ model }) => `Answer: ${model.endsWith("nano") ? 42 : 41}`));
+  mock = cleanUp.use(await startMockProvider(({ model }) => `Answer: ${model.endsWith("luna") ? 42 : 41}`));
   const home = cleanUp.use(tempFolder()).path;
   keys = { default: await createKey(home), other: await createKey(home, "other") };
   ({ url } = cleanUp.use(await startServer({ home, env: { ...mock.env, OPENAI_API_KEY: "sk-of-the-server" } })));
@@ -39,7 +39,7 @@ describe("the command line", () => {
     using home = tempFolder();
     const example = join(repository, "deploy/examples/task.yaml");
     const { status, stdout } = await runassay(["run", example], { home: home.path, env: mock.env });
-    expect(stdout).toMatch(/Answer: 41 \(2 of 3 votes\)\. Nothing was checked\.[^]*42 +1 +- +gpt-4.1-nano/);
+    expect(stdout).toMatch(/Answer: 41 \(2 of 3 votes\)\. Nothing was checked\.[^]*42 +1 +- +gpt-6-luna/);
     expect(status).toBe(0);
   });
 

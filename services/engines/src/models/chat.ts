@@ -15,6 +15,13 @@ export interface ToolCall {
   input: string;
   /** What the provider wants back with the call, such as Gemini's thought signature. */
   metadata?: ProviderMetadata | undefined;
+  /** On a reply's first call: the reasoning that led to it. Anthropic, DeepSeek and OpenAI want it back. */
+  reasoning?: Reasoning[] | undefined;
+}
+
+export interface Reasoning {
+  text: string;
+  metadata?: ProviderMetadata | undefined;
 }
 
 export type Message =

@@ -1,4 +1,11 @@
-import { providers, providerVariable, resolveModel, RunassayError, type ResolvedModel } from "@runassay/core";
+import {
+  providers,
+  providerVariable,
+  resolveModel,
+  RunassayError,
+  type Provider,
+  type ResolvedModel,
+} from "@runassay/core";
 import type { wrapLanguageModel } from "ai";
 import type { Job } from "../job.ts";
 import type { Member } from "./chat.ts";
@@ -21,17 +28,35 @@ export function endpointOf(member: Member, { credentials, env }: Pick<Job, "cred
     const message = `The administrator must set ${providerVariable(provider, "BASE_URL")} to the provider's http or https address, without a password.`;
     throw new RunassayError("INVALID_INPUT", message);
   }
-  // Anthropic's and Azure's own libraries take a bare host, so that is what people have set.
-  const usualPath = { anthropic: "/v1", azure: "/openai", gemini: "/v1beta", responses: "", chat: "" };
-  const path = url.pathname.replace(/\/+$/, "") || usualPath[providers[provider].protocol ?? "chat"];
+  const path = url.pathname.replace(/\/+$/, "") || (providers[provider].path ?? "");
   return { ...resolved, baseUrl: url.origin + path, apiVersion: given("API_VERSION") };
 }
 
+export type Protocol = NonNullable<Provider["protocol"]> | "chat";
+
+/** The provider's protocol, or Responses once the model has refused Chat Completions. */
+export function protocolOf({ provider }: Endpoint, dropped: ReadonlySet<string>): Protocol {
+  return dropped.has("chat/completions") ? "responses" : (providers[provider].protocol ?? "chat");
+}
+
 /** The SDK's adapter. Each setting is passed, so that the SDK reads none from the process's variables. */
-export async function sdkModel(endpoint: Endpoint, fetch: typeof globalThis.fetch): Promise<SdkModel> {
+export async function sdkModel(
+  endpoint: Endpoint,
+  dropped: ReadonlySet<string>,
+  fetch: typeof globalThis.fetch,
+): Promise<SdkModel> {
   const { provider, model, key, accountId, apiVersion, baseUrl: baseURL } = endpoint;
   const settings = { baseURL, apiKey: key ?? "", fetch };
-  switch (providers[provider].protocol) {
+  const protocol = protocolOf(endpoint, dropped);
+  if (providers[provider].protocol === "azure") {
+    // A dated version has the deployment in the path. Without one, and for Responses, Azure's v1 interface serves.
+    const dated = protocol === "azure" && apiVersion !== undefined && apiVersion !== "v1";
+    const address = baseURL.replace(/(\/v1)?$/, dated ? "" : "/v1");
+    const { createAzure } = await import("@ai-sdk/azure");
+    const azure = createAzure({ ...settings, baseURL: address, apiVersion, useDeploymentBasedUrls: dated });
+    return protocol === "azure" ? azure.chat(model) : azure.responses(model);
+  }
+  switch (protocol) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model);
     case "gemini":
@@ -40,17 +65,9 @@ export async function sdkModel(endpoint: Endpoint, fetch: typeof globalThis.fetc
       const headers = accountId ? { "chatgpt-account-id": accountId } : undefined;
       return (await import("@ai-sdk/openai")).createOpenAI({ ...settings, headers }).responses(model);
     }
-    case "azure": {
-      // A dated version has the deployment in the path. Without one, Azure's v1 interface serves.
-      const dated = apiVersion !== undefined && apiVersion !== "v1";
-      const address = dated ? baseURL.replace(/\/v1$/, "") : baseURL.replace(/(\/v1)?$/, "/v1");
-      return (await import("@ai-sdk/azure"))
-        .createAzure({ ...settings, baseURL: address, apiVersion, useDeploymentBasedUrls: dated })
-        .chat(model);
-    }
     default:
       return (await import("@ai-sdk/openai-compatible"))
-        .createOpenAICompatible({ ...settings, name: "chat", includeUsage: true })
+        .createOpenAICompatible({ ...settings, name: "chat", includeUsage: !dropped.has("stream_options") })
         .chatModel(model);
   }
 }

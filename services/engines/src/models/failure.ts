@@ -23,10 +23,16 @@ const Described = z.object({
   param: Text,
   code: z.union([z.string(), z.number()]).optional().catch(undefined),
   statusCode: z.number().optional().catch(undefined),
+  details: z
+    .array(z.object({ retryDelay: Text }))
+    .optional()
+    .catch(undefined),
 });
 
-function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const after = headers?.get("retry-after")?.trim() || "none";
+/** Gemini sends no header, and gives its wait among the error's details, as "38s". */
+function retryAfterMs(headers: Headers | undefined, { details }: z.output<typeof Described>): number | undefined {
+  const delay = details?.find(({ retryDelay }) => retryDelay)?.retryDelay?.replace(/s$/, "");
+  const after = headers?.get("retry-after")?.trim() || delay || "none";
   const waits = [Number(headers?.get("retry-after-ms") || "none"), 1000 * Number(after)];
   const wait = waits.find(Number.isFinite) ?? Date.parse(after) - Date.now();
   return Number.isFinite(wait) ? Math.max(0, wait) : undefined;
@@ -40,7 +46,7 @@ function statusWithin({ code, statusCode }: z.output<typeof Described>, words: s
   const stated = [Number(code), statusCode ?? 0].find((status) => status >= 400 && status < 600);
   if (stated) return stated;
   if (/rate_limit/.test(words)) return 429;
-  return /invalid_request|content_filter/.test(words) ? 400 : 502;
+  return /invalid_request|content_filter|functionality not supported/.test(words) ? 400 : 502;
 }
 
 /** Classes a provider's error, whether it came as an HTTP status, in a 200 body or in the middle of a stream. */
@@ -51,7 +57,7 @@ export function failureOf(error: unknown, response?: Pick<Response, "status" | "
   const status = hasStatus ? response.status : statusWithin(described, words);
   const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : "";
   const message = `${hasStatus ? `HTTP ${status} ` : ""}${words}${cause}`.trim();
-  const waitMs = retryAfterMs(response?.headers);
+  const waitMs = retryAfterMs(response?.headers, described);
   const final = (code: Failure["code"]): Failure => ({ code, message, retryable: false });
 
   // OpenRouter's 402 passes by itself only when it says how soon.
@@ -59,6 +65,8 @@ export function failureOf(error: unknown, response?: Pick<Response, "status" | "
   if (billing.test(words)) return final("MODEL_BILLING");
   if (status === 429) return { code: "MODEL_RATE_LIMITED", message, retryable: true, waitMs };
   if (status === 408 || status >= 500) return { code: "MODEL_UNAVAILABLE", message, retryable: true, waitMs };
-  if (status === 401 || status === 403) return final("MODEL_KEY_REFUSED");
-  return final(words.includes("content_filter") ? "MODEL_REFUSED" : "MODEL_REQUEST_REFUSED");
+  // OpenRouter's moderation answers 403, and Gemini and xAI answer a wrong key with 400.
+  if (/content_filter|was flagged/.test(words)) return final("MODEL_REFUSED");
+  const wrongKey = status === 401 || status === 403 || /API key not valid|Incorrect API key/.test(words);
+  return final(wrongKey ? "MODEL_KEY_REFUSED" : "MODEL_REQUEST_REFUSED");
 }

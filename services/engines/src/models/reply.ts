@@ -31,7 +31,8 @@ const shortfalls = {
 
 function statusOf({ finish, stopReason, toolCalls }: Received, text: string): Exclude<ReplyStatus, "failed"> {
   if (finish === "content-filter") return "refused";
-  if (finish === "length" || finish === "interrupted" || stopReason === "pause_turn") return "truncated";
+  if (finish === "length" || finish === "interrupted" || /^(pause_turn|model_length)$/.test(stopReason ?? ""))
+    return "truncated";
   return text.trim() || toolCalls.length > 0 ? "complete" : "empty";
 }
 
@@ -47,7 +48,11 @@ export function contentOf(outcome: Received | Failure, redact: (text: string) =>
     return failed(outcome.code, message.replace(/[\w-]*\*{3,}[\w-]*/g, "[redacted]"));
   }
   const text = redact(withoutReasoning(outcome.text));
-  const toolCalls = outcome.toolCalls.map((call) => ({ ...call, input: redact(call.input) }));
+  const toolCalls = outcome.toolCalls.map((call) => ({
+    ...call,
+    input: redact(call.input),
+    reasoning: call.reasoning?.map((part) => ({ ...part, text: redact(part.text) })),
+  }));
   const status = statusOf(outcome, text);
   const content = {
     status,

@@ -1,20 +1,10 @@
-import { providers } from "@runassay/core";
 import { simulateStreamingMiddleware, wrapLanguageModel } from "ai";
-import * as z from "zod";
-import type { Chat, Message, ToolCall } from "./chat.ts";
+import { callOptions, jsonObject, type CallOptions, type Request } from "./call-options.ts";
+import type { Reasoning, ToolCall } from "./chat.ts";
 import { sdkModel, type Endpoint, type SdkModel } from "./endpoint.ts";
 import { failureOf, type Failure } from "./failure.ts";
 
-type CallOptions = Parameters<SdkModel["doStream"]>[0];
 type Stream = Awaited<ReturnType<SdkModel["doStream"]>>["stream"];
-
-export interface Request extends Chat {
-  temperature: number | undefined;
-  maxOutputTokens: number | undefined;
-  /** Parameters that this model has refused. */
-  dropped: ReadonlySet<string>;
-  signal: AbortSignal;
-}
 
 export interface Received {
   text: string;
@@ -25,74 +15,32 @@ export interface Received {
   outputTokens?: number | undefined;
   /** All that the model wrote, reasoning included. */
   writtenBytes: number;
+  /** The SDK knew that the model takes no temperature, and sent none. */
+  ignoredTemperature?: boolean;
 }
 
 /** Far above any model's output limit, and low enough for a reply to be stored. */
 const replyBytes = 600_000;
 
-function promptMessage(message: Message): CallOptions["prompt"][number] {
-  const { text } = message;
-  switch (message.role) {
-    case "system":
-      return { role: "system", content: text };
-    case "user":
-      return { role: "user", content: [{ type: "text", text }] };
-    case "assistant": {
-      const calls = (message.toolCalls ?? []).map(({ id, name, input, metadata }) => ({
-        type: "tool-call" as const,
-        toolCallId: id,
-        toolName: name,
-        input: jsonObject(input) ?? {},
-        providerOptions: metadata,
-      }));
-      return { role: "assistant", content: [...(text ? [{ type: "text" as const, text }] : []), ...calls] };
-    }
-    default: {
-      const { id: toolCallId, name: toolName } = message.call;
-      const output = { type: "text" as const, value: text };
-      return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output }] };
-    }
-  }
-}
-
-const JsonObject = z.record(z.string(), z.unknown());
-
-export function jsonObject(text: string): Record<string, unknown> | undefined {
-  try {
-    return JsonObject.safeParse(JSON.parse(text)).data;
-  } catch {
-    return undefined;
-  }
-}
-
-function callOptions({ provider }: Endpoint, request: Request): CallOptions {
-  const { maxOutputTokens, dropped } = request;
-  const { protocol } = providers[provider];
-  // OpenAI's reasoning models refuse max_tokens, and older servers its successor. Each is the other's fallback.
-  const prefersNewLimit = provider === "openai" || protocol === "azure";
-  const newLimit = prefersNewLimit ? !dropped.has("max_completion_tokens") : !protocol && dropped.has("max_tokens");
-  const limit = newLimit ? maxOutputTokens : undefined;
-  return {
-    prompt: request.messages.map(promptMessage),
-    tools: request.tools?.map((tool) => ({ ...tool, type: "function" })),
-    toolChoice: request.toolChoice && { type: request.toolChoice },
-    temperature: dropped.has("temperature") ? undefined : request.temperature,
-    maxOutputTokens: newLimit || dropped.has("max_output_tokens") ? undefined : maxOutputTokens,
-    providerOptions: {
-      chat: { max_completion_tokens: limit },
-      openai: protocol === "responses" ? { store: false } : { maxCompletionTokens: limit },
-    },
-    abortSignal: request.signal,
-  };
-}
+/** Stop reasons by which a server says that it gave up. The SDK classes them as it does any that it doesn't know. */
+const gaveUp = /^(error|abort(ed)?|insufficient_system_resource|OTHER)$/;
 
 async function gather(stream: Stream): Promise<Received | Failure> {
   const received: Received = { text: "", toolCalls: [], finish: "error", writtenBytes: 0 };
+  const reasoning = new Map<string, Reasoning>();
   for await (const part of stream) {
     if (part.type === "error") return failureOf(part.error);
     if ("delta" in part) received.writtenBytes += Buffer.byteLength(part.delta);
     if (received.writtenBytes > replyBytes) return { ...received, finish: "length" };
     if (part.type === "text-delta") received.text += part.delta;
+    if (part.type === "stream-start") {
+      received.ignoredTemperature = part.warnings.some((each) => "feature" in each && each.feature === "temperature");
+    }
+    if (part.type === "reasoning-start" || part.type === "reasoning-delta" || part.type === "reasoning-end") {
+      const { text = "", metadata } = reasoning.get(part.id) ?? {};
+      const more = "delta" in part ? part.delta : "";
+      reasoning.set(part.id, { text: text + more, metadata: part.providerMetadata ?? metadata });
+    }
     if (part.type === "tool-call") {
       const { toolCallId: id, toolName: name, input, providerMetadata: metadata } = part;
       received.toolCalls.push({ id, name, input, metadata });
@@ -104,12 +52,12 @@ async function gather(stream: Stream): Promise<Received | Failure> {
       received.outputTokens = part.usage.outputTokens.total;
     }
   }
-  if (received.finish !== "error") return received;
+  if (received.toolCalls[0] && reasoning.size > 0) received.toolCalls[0].reasoning = [...reasoning.values()];
+  if (received.finish !== "error" && !gaveUp.test(received.stopReason ?? "")) return received;
   return failureOf(`The reply broke off (${received.stopReason ?? "no finish reason"}).`);
 }
 
-async function whole(endpoint: Endpoint, options: CallOptions, fetch: typeof globalThis.fetch): Promise<Stream> {
-  const model = await sdkModel(endpoint, fetch);
+async function whole(model: SdkModel, options: CallOptions): Promise<Stream> {
   return (await wrapLanguageModel({ model, middleware: simulateStreamingMiddleware() }).doStream(options)).stream;
 }
 
@@ -120,29 +68,33 @@ async function whole(endpoint: Endpoint, options: CallOptions, fetch: typeof glo
 export async function send(endpoint: Endpoint, request: Request): Promise<Received | Failure> {
   const options = callOptions(endpoint, request);
   const streams = !request.dropped.has("stream");
+  const modelOver = (over: typeof fetch): Promise<SdkModel> => sdkModel(endpoint, request.dropped, over);
   let failure: Failure | undefined;
   let unstreamed: Response | undefined;
 
   const inspect: typeof fetch = async (url, init) => {
     // A redirect would carry the key to an address that the administrator never chose.
     const response = await fetch(url, { ...init, redirect: "manual" });
-    if (response.ok && response.headers.get("content-type")?.includes("event-stream")) return response;
+    // Codex names no type for its stream.
+    const isStream =
+      response.headers.get("content-type")?.includes("event-stream") ?? endpoint.provider === "openai_codex";
+    if (response.ok && isStream) return response;
     const text = await response.text();
     const body = jsonObject(text);
-    if (!response.ok || !body || body.error) failure = failureOf(body?.error ?? body?.detail ?? text, response);
+    if (!response.ok || !body || body.error) failure = failureOf(body?.error ?? text, response);
     else if (!streams) return Response.json(body);
     else unstreamed = Response.json(body);
     throw new Error("not a stream");
   };
 
   async function open(): Promise<Stream> {
-    if (!streams) return whole(endpoint, options, inspect);
+    if (!streams) return whole(await modelOver(inspect), options);
     try {
-      return (await (await sdkModel(endpoint, inspect)).doStream(options)).stream;
+      return (await (await modelOver(inspect)).doStream(options)).stream;
     } catch (error) {
       const held = unstreamed;
       if (!held) throw error;
-      return whole(endpoint, options, () => Promise.resolve(held));
+      return whole(await modelOver(() => Promise.resolve(held)), options);
     }
   }
 

@@ -1,5 +1,5 @@
 import { hasCode, layersOf, parseInput, Subtasks, type Subtask } from "@runassay/core";
-import { jsonObject } from "../models/request.ts";
+import { jsonObject } from "../models/call-options.ts";
 import { chat, instructions } from "./prompts.ts";
 import type { Task } from "./task.ts";
 

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { eventStream, type Script } from "../../../../test/support/mock-provider.ts";
 import { openModels } from "./support.ts";
 
-async function ask(provider: ProviderName, script: Script, more = {}) {
+async function ask(provider: ProviderName, script: Script, more = {}, member = {}) {
   const prefix = provider.toUpperCase();
   await using run = await openModels(script, {
     credentials: ({ url, key }) => ({
@@ -12,7 +12,7 @@ async function ask(provider: ProviderName, script: Script, more = {}) {
       ...more,
     }),
   });
-  const reply = await run.say({ provider, model: "m", maxOutputTokens: 99 });
+  const reply = await run.say({ provider, model: "m", maxOutputTokens: 99, ...member });
   return { reply, request: run.mock.requests[0]!, key: run.mock.key };
 }
 
@@ -24,6 +24,17 @@ describe("Chat Completions", () => {
     const { request, key } = await ask(provider, () => "hi");
     expect(Object.keys(request.body).toSorted()).toEqual([limit, "messages", "model", "stream", "stream_options"]);
     expect(request.headers.authorization).toBe(`Bearer ${key}`);
+  });
+
+  it.each(["ollama", "vllm"] as const)("takes the bare host of %s", async (provider) => {
+    expect((await ask(provider, () => "hi")).request.path).toBe("/v1/chat/completions");
+  });
+
+  it("names itself and a session to OpenCode Go", async () => {
+    expect((await ask("opencode_go", () => "hi")).request.headers).toMatchObject({
+      "user-agent": expect.stringMatching(/^runassay\//),
+      "x-opencode-session": expect.stringMatching(/^[\w-]{36}$/),
+    });
   });
 
   it.each([
@@ -62,6 +73,12 @@ describe("Anthropic", () => {
     expect(request).toMatchObject({ path: "/v1/messages", headers: { "x-api-key": key }, body: { max_tokens: 99 } });
   });
 
+  it("records a temperature that the SDK knows not to send", async () => {
+    const member = { model: "claude-sonnet-5-6", temperature: 0.2 };
+    const { reply } = await ask("anthropic", () => message("hi", "end_turn"), {}, member);
+    expect(reply).toMatchObject({ text: "hi", attempts: 1, dropped: ["temperature"] });
+  });
+
   it("retries an overload in the middle of a stream, and not a spend cap", async () => {
     const answers = [
       eventStream([start, { type: "error", error: { type: "overloaded_error", message: "Overloaded" } }]),
@@ -95,6 +112,12 @@ describe("Gemini", () => {
       path: "/v1beta/models/m:streamGenerateContent?alt=sse",
       headers: { "x-goog-api-key": key },
     });
+  });
+
+  it("heeds the wait among a rate limit's details", async () => {
+    const details = [{ links: [] }, { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "86400s" }];
+    const { reply } = await ask("google", () => Response.json({ error: { code: 429, details } }, { status: 429 }));
+    expect(reply).toMatchObject({ attempts: 1, error: { message: expect.stringContaining("wait of 86400 s") } });
   });
 });
 

@@ -85,6 +85,18 @@ describe("a reply", () => {
     ["blank", () => choice({ content: " \n" }), { status: "empty" }],
     ["a refusal", () => choice({ content: null, refusal: "No." }), { status: "refused" }],
     ["filtered", () => choice({ content: "par" }, "content_filter"), { status: "refused" }],
+    ["cut at the model's length", () => choice({ content: "A: 1" }, "model_length"), { status: "truncated" }],
+    ["flagged", () => error(403, { message: "Your input was flagged" }), { status: "refused" }],
+    [
+      "a wrong key's 400",
+      () => error(400, { message: "API key not valid." }),
+      { error: { code: "MODEL_KEY_REFUSED" } },
+    ],
+    [
+      "a list of complaints",
+      () => Response.json({ detail: [{ msg: "No tools" }] }, { status: 422 }),
+      { error: { message: expect.stringContaining("No tools") } },
+    ],
     ["a filtered prompt", () => error(400, { code: "content_filter" }), { status: "refused" }],
     ["with a reasoning field", () => choice({ content: "7", reasoning: "A: 8" }), { text: "7" }],
     ["with reasoning in its text", () => choice({ content: "<think>A: 8</think>\n7" }), { text: "7" }],
@@ -105,6 +117,8 @@ describe("a reply", () => {
     ["529", () => error(529, { type: "overloaded_error" })],
     ["402 with Retry-After", () => error(402, {}, soon)],
     ["a stream that breaks off", () => eventStream([{ choices: [{ delta: { content: "A: 1" } }] }])],
+    ["a server gives up", () => choice({ content: "A: 1" }, "error")],
+    ["a server runs short", () => choice({ content: "A: 1" }, "insufficient_system_resource")],
     ["a page of HTML", () => new Response("<html>")],
   ])("is asked for again after %s", async (_, answer) => {
     await using run = await openModels(inTurn(answer()));
@@ -123,6 +137,15 @@ describe("a reply", () => {
     });
     expect(await run.say({ maxOutputTokens: 50 })).toMatchObject({ text: "ok", attempts: 3 });
     expect(run.mock.requests.at(-1)!.body.max_tokens).toBe(50);
+  });
+
+  it("is still streamed if the server refuses only stream_options", async () => {
+    const message = { detail: [{ type: "extra_forbidden", loc: ["body", "stream_options"] }] };
+    await using run = await openModels(({ body }) =>
+      body.stream_options ? Response.json({ object: "error", message }, { status: 422 }) : "ok",
+    );
+    expect(await run.say()).toMatchObject({ text: "ok", dropped: ["stream_options"] });
+    expect(run.mock.requests[1]!.body.stream).toBe(true);
   });
 
   it("holds no key, though the provider echoes it", async () => {

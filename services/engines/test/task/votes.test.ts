@@ -152,7 +152,7 @@ describe("a run", () => {
     expect(await tasks.run({ prompt: "?" })).toMatchObject({
       phase: "Failed",
       codes: ["MODEL_KEY_REFUSED"],
-      summary: "candidate/1, openai/gpt-4.1: HTTP 401 Bad key",
+      summary: "candidate/1, openai/gpt-6.1-sol: HTTP 401 Bad key",
       result: { resultStatus: "FAILED" },
     });
   });
