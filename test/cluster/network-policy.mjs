@@ -1,13 +1,15 @@
 // Enforces NetworkPolicies with nftables. `test-cluster up` runs it on the node.
-// Usage: node network-policy.mjs PKI_DIR POD_CIDR on|late
+// Usage: node network-policy.mjs PKI_DIR POD_CIDR MODE_FILE
 //
 // Every pod has its own routed link to the node, so pod-to-pod packets pass the
 // forward hook and pod-to-node packets the input hook, both after kube-proxy has
 // replaced Service addresses. Packets from the node (probes) pass neither.
 //
+// The file holds the mode, and may change at any time.
 // on:   a pod's address is read from the container runtime's network records
 //       before its first container starts, and unknown addresses are dropped.
 // late: it is read from the pod's status, and until then the pod is unrestricted.
+// off:  policies are ignored.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, readdirSync, watch } from 'node:fs';
 import { isIPv4 } from 'node:net';
@@ -167,30 +169,26 @@ function describePods(addresses, pods, namespaces) {
   });
 }
 
-const [pkiDir, podCidr, mode] = process.argv.slice(2);
-if (!['on', 'late'].includes(mode)) {
-  console.error('usage: node network-policy.mjs PKI_DIR POD_CIDR on|late');
-  process.exit(2);
-}
-
+const [pkiDir, podCidr, modeFile] = process.argv.slice(2);
 let pods, namespaces, policies, applied;
 
 // A failure here ends the process and with it the cluster: stale rules would let tests pass wrongly.
 const enforce = coalesce(async () => {
   await nextTurn(); // take in the events that have already arrived
-  if (!pods || !namespaces || !policies) return;
+  const mode = readFileSync(modeFile, 'utf8').trim(); // empty while it is being written
+  if (!mode || !pods || !namespaces || !policies) return;
   const addresses = mode === 'on' ? addressesFromRuntime() : addressesFromStatus(pods);
   const known = describePods(addresses, pods, namespaces);
-  const rules = ruleset(known, [...policies.values()], podCidr, mode === 'on');
-  if (rules === applied) return;
+  const rules = ruleset(known, mode === 'off' ? [] : [...policies.values()], podCidr, mode === 'on');
+  if (mode + rules === applied) return;
   execFileSync('nft', ['-f', '-'], { input: rules });
-  applied = rules;
-  console.log(`${new Date().toISOString()} enforcing ${policies.size} policies on ${known.length} pods`);
+  applied = mode + rules;
+  console.log(`${new Date().toISOString()} ${policies.size} policies, ${known.length} pods, mode ${mode}`);
 });
 
 const api = connect(pkiDir);
 mkdirSync(CNI_RECORDS, { recursive: true });
-watch(CNI_RECORDS, () => void enforce());
+for (const path of [CNI_RECORDS, modeFile]) watch(path, () => void enforce());
 [pods, namespaces, policies] = await Promise.all(
   ['/api/v1/pods', '/api/v1/namespaces', '/apis/networking.k8s.io/v1/networkpolicies'].map((path) =>
     api.mirror(path, enforce),

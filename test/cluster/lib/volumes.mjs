@@ -1,6 +1,7 @@
-// Provisions a local PersistentVolume for each claim of the default StorageClass,
+// Provisions a local PersistentVolume for each claim of the cluster's StorageClasses,
 // and deletes it and its data once the claim is gone.
 // Usage: node volumes.mjs PKI_DIR DATA_DIR NODE_NAME
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdir, rm } from 'node:fs/promises';
 import { coalesce, connect } from './kube-api.mjs';
 
@@ -13,7 +14,11 @@ const api = connect(pkiDir);
 async function provision({ metadata: { namespace, name, uid }, spec }) {
   const path = `${dataDir}/pvc-${uid}`;
   // Owned by root like a new disk, so a non-root pod needs fsGroup to write.
-  await mkdir(path, { recursive: true, mode: 0o755 });
+  const isNew = await mkdir(path, { recursive: true, mode: 0o755 });
+  if (isNew && spec.storageClassName === 'bounded') {
+    const size = spec.resources.requests.storage.replace(/i$/, '');
+    execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${size},mode=755`, 'tmpfs', path]);
+  }
   const onThisNode = { key: 'kubernetes.io/hostname', operator: 'In', values: [nodeName] };
   await api.request('POST', VOLUMES, {
     metadata: { name: `pvc-${uid}`, annotations: { [PROVISIONED_BY]: PROVISIONER } },
@@ -30,6 +35,7 @@ async function provision({ metadata: { namespace, name, uid }, spec }) {
 }
 
 async function reclaim({ metadata: { name } }) {
+  spawnSync('umount', [`${dataDir}/${name}`]); // only a bounded one is mounted
   await rm(`${dataDir}/${name}`, { recursive: true, force: true });
   await api.request('DELETE', `${VOLUMES}/${name}`);
 }
