@@ -91,7 +91,7 @@ describe.each(columns)("on $name", ({ open }) => {
     await expect(edge.client(admins.key).whoami()).rejects.toMatchObject({ code: "UNAUTHENTICATED" });
   });
 
-  it("lets a key hand on no more scopes than it has, and no key that outlasts it", async () => {
+  it("lets a key hand on no more scopes than it has, and no key or account that outlasts it", async () => {
     await using edge = await start();
     const post = async (key: string, path: string, body: object): Promise<any> =>
       (
@@ -108,6 +108,12 @@ describe.each(columns)("on $name", ({ open }) => {
     const { key, expiresAt } = await post(whole, "/v1/keys", { scopes: Scope.options, expiresInDays: 5 });
     expect([await expiry(whole), await expiry(key), await expiry(key, 9)]).toEqual([null, expiresAt, expiresAt]);
     expect(Date.parse(await expiry(key, 1))).toBeLessThan(Date.parse(expiresAt));
+    const { key: offspring } = await post(key, "/v1/keys", { scopes: Scope.options });
+    for (const expiring of [key, offspring]) {
+      expect(await post(expiring, "/v1/invitations", {})).toMatchObject({
+        error: { code: "FORBIDDEN", message: expect.stringContaining("outlast") },
+      });
+    }
   });
 
   it("ends a session at sign-out, and the others at a change of password", async () => {

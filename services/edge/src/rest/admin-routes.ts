@@ -1,4 +1,4 @@
-import { AuditPage, Invitation, InvitationRequest, Member, NewInvitation } from "@runassay/core";
+import { AuditPage, Invitation, InvitationRequest, Member, NewInvitation, RunassayError } from "@runassay/core";
 import * as z from "zod";
 import { listAudit } from "../accounts/audit.ts";
 import { scopesOfRole } from "../accounts/callers.ts";
@@ -41,13 +41,20 @@ export const adminRoutes = [
     path: "/v1/invitations",
     operationId: "createInvitation",
     summary:
-      "Make a link by which one person can join the tenant, within seven days. It needs every scope of their role.",
+      "Make a link by which one person can join the tenant, within seven days. It needs every scope of their role, and no expiry.",
     scope: "admin",
     body: InvitationRequest,
     reply: NewInvitation,
     async handle({ edge: { db, publicUrl }, caller, http }) {
       const request = await readBody(http, InvitationRequest);
       for (const scope of scopesOfRole(request.role)) requireScope(caller, scope);
+      if (caller.keyEndsAt !== undefined) {
+        const remedy = "Sign in, or use a key without an expiry.";
+        throw new RunassayError(
+          "FORBIDDEN",
+          `A key that expires cannot invite, as the account would outlast it. ${remedy}`,
+        );
+      }
       return invite(db, caller, { ...request, publicUrl });
     },
   }),
