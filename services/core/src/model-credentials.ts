@@ -73,13 +73,18 @@ export function providerHeaders(credentials: Credentials = {}): Record<string, s
   );
 }
 
-/** The variables of an environment that concern models; undefined if they hold no key and choose no provider. */
-export function modelVariables(env: Variables): Credentials | undefined {
+/** The variables of an environment that concern models. */
+export function modelSettings(env: Variables): Credentials {
   const names = [
     ...Object.values(callerSettings).map(({ variable }) => variable),
     ...providerNames.flatMap((provider) => providerSettings.map((setting) => providerVariable(provider, setting))),
   ];
-  const set = Object.fromEntries(names.flatMap((name) => (env[name]?.trim() ? [[name, env[name].trim()]] : [])));
+  return Object.fromEntries(names.flatMap((name) => (env[name]?.trim() ? [[name, env[name].trim()]] : [])));
+}
+
+/** The same, but undefined if they hold no key and choose no provider. */
+export function modelVariables(env: Variables): Credentials | undefined {
+  const set = modelSettings(env);
   return settingOf(set, "provider") || providersWithKeys(set).length > 0 ? set : undefined;
 }
 

@@ -19,6 +19,8 @@ export interface Edge {
   publicUrl: string;
   /** Whether this is `runassay serve`. */
   local: boolean;
+  /** Locally, the id of the bridge's key, which only the data folder's owner can read. */
+  bridgeKeyId?: string | undefined;
   /** Aborts when the process is asked to stop, so that held calls can answer. */
   stopping: AbortSignal;
   /** The names of each set's tools. */

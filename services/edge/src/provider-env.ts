@@ -4,7 +4,10 @@ import {
   checkedChoice,
   credentialsOfHeaders,
   defaultProvider,
+  modelSettings,
   modelVariables,
+  providerNames,
+  providers,
   providerVariable,
   RunassayError,
   type Credentials,
@@ -74,12 +77,49 @@ export async function callerCredentials(env: NodeJS.ProcessEnv): Promise<Credent
   return choiceOf(env, command ? await runKeyCommand(command, env) : undefined);
 }
 
-/** For a run on this machine: also every provider's usual variables, so that an ensemble can mix providers. */
+/** The providers' addresses that the variables name. */
+function addressesIn(env: NodeJS.ProcessEnv): Credentials {
+  const settings = modelSettings(env);
+  return Object.fromEntries(
+    providerNames.flatMap((name) => {
+      const address = settings[providerVariable(name, "BASE_URL")] ?? settings[providerVariable(name, "ENDPOINT")];
+      return address ? [[providerVariable(name, "BASE_URL"), address]] : [];
+    }),
+  );
+}
+
+/**
+ * For a run on this machine: also every provider's usual variables, so that an ensemble can mix providers.
+ * Every address is spelled out, since a process with other variables may take the run over.
+ */
 export async function localCredentials(env: NodeJS.ProcessEnv): Promise<Credentials | undefined> {
-  return modelVariables({ ...env, ...(await callerCredentials(env)) });
+  const own = modelVariables({ ...env, ...(await callerCredentials(env)) });
+  const usual = providerNames.map((name) => [providerVariable(name, "BASE_URL"), providers[name].baseUrl ?? "none"]);
+  return own && { ...Object.fromEntries(usual), ...own, ...addressesIn(env) };
+}
+
+/** Carries addresses as well as keys, so only the owner of a local data folder may send it. */
+const variablesHeader = "x-provider-variables";
+
+/**
+ * What the bridge sends to its data folder's server with one submission. A detached server has no model
+ * variables, and gets all of the client's. One that was started by hand gets a chosen key, with its address.
+ */
+export async function localBridgeHeaders(env: NodeJS.ProcessEnv, detached: boolean): Promise<Record<string, string>> {
+  const own = detached ? ((await localCredentials(env)) ?? modelSettings(env)) : await callerCredentials(env);
+  const query = own && new URLSearchParams({ ...own, ...addressesIn(env) }).toString();
+  return query ? { [variablesHeader]: query } : {};
 }
 
 /** What a server takes from a submission's headers. An MCP client sends them with every call, needed or not. */
-export function submittedCredentials(spec: RunSpecInput, headers: Headers): Credentials | undefined {
-  return callsModels(spec) ? credentialsOfHeaders(headers) : undefined;
+export function submittedCredentials(
+  spec: RunSpecInput,
+  headers: Headers,
+  ownsFolder = false,
+): Credentials | undefined {
+  if (!callsModels(spec)) return undefined;
+  const variables = headers.get(variablesHeader);
+  if (variables === null) return credentialsOfHeaders(headers);
+  if (ownsFolder) return modelSettings(Object.fromEntries(new URLSearchParams(variables)));
+  throw new RunassayError("FORBIDDEN", `Only a local runassay mcp may send ${variablesHeader}. Use X-Provider-Key.`);
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { parseInput } from "@runassay/core";
+import { callerOfKey } from "@runassay/edge/accounts/callers";
 import { signInLink } from "@runassay/edge/accounts/sessions";
 import { localUser } from "@runassay/edge/accounts/users";
 import { listen } from "@runassay/edge/listen";
@@ -41,16 +42,18 @@ export async function serve(options: GlobalOptions & { port: number; idleExit?: 
   const idle = new AbortController();
   const stopping = AbortSignal.any([stopSignal(), idle.signal]);
   await using _tracing = await startTracing("serve", process.env);
-  await using local = await openLocalServices({ log, stopping });
+  const detached = options.idleExit !== undefined;
+  await using local = await openLocalServices({ log, stopping, detached });
   const { home, backend, database } = local;
 
   const db = await openEdgeTables(database);
   const key = await bridgeKey(home, db);
+  const bridgeKeyId = (await callerOfKey(db, key))?.name;
   await using edge = await listen(
-    { backend, db, settings, local: true, log, stopping, sessionKey: homeSecret(home, "session-key") },
+    { backend, db, settings, local: true, bridgeKeyId, log, stopping, sessionKey: homeSecret(home, "session-key") },
     { host: "127.0.0.1", port, publicUrl: config.RUNASSAY_PUBLIC_URL },
   );
-  using _note = leaveServerNote(home, { url: edge.direct, publicUrl: edge.url, key });
+  using _note = leaveServerNote(home, { url: edge.direct, publicUrl: edge.url, key, detached });
   await using _adopting = local.adoptOrphans();
   await using _idling = options.idleExit
     ? whenIdle(local, edge.server, options.idleExit, () => idle.abort())

@@ -8,6 +8,8 @@ const ServerNote = z.object({
   url: z.string(),
   publicUrl: z.string(),
   key: z.string(),
+  /** Whether a client started it, for all clients to share. */
+  detached: z.boolean().default(false),
   pid: z.int(),
   version: z.string(),
 });

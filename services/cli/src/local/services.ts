@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomBytes, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { kindNamed, modelVariables } from "@runassay/core";
+import { kindNamed, modelSettings, modelVariables } from "@runassay/core";
 import type { Backend } from "@runassay/edge";
 import { engines, workPool, type Engines } from "@runassay/engines";
 import { openEvidence } from "@runassay/evidence";
@@ -30,6 +30,8 @@ export interface LocalOptions {
   /** Lets held calls answer and hands back the runs in hand, ahead of disposal. */
   stopping?: AbortSignal;
   engines?: Engines;
+  /** The process serves other clients than the one whose variables it has, so it lends runs no model key or address. */
+  detached?: boolean;
 }
 
 function newSigningKey(): string {
@@ -55,6 +57,9 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
   });
   const { knowledge } = resources.use(lazyVectorStore({ home, grantKey, env, log }));
 
+  const withheld = options.detached ? modelSettings(env) : {};
+  const runEnv = Object.fromEntries(Object.entries(env).filter(([name]) => !(name in withheld)));
+
   const pools = new Map<string, Promise<void>>();
   function staff({ pool, kind }: { pool: string; kind: string }): void {
     if (pools.has(pool)) return;
@@ -69,7 +74,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
     pools.set(
       pool,
       workPool(
-        { ...station, log, env, stopping, cacheFolder: join(home, "cache") },
+        { ...station, log, env: runEnv, stopping, cacheFolder: join(home, "cache") },
         { pool, concurrency, isPod: false },
       ),
     );
@@ -85,7 +90,7 @@ export async function openLocalServices(options: LocalOptions = {}): Promise<Loc
       grantKey,
       credentialKey: homeSecret(home, "credential-key"),
       credentialsFolder: join(home, "credentials"),
-      modelVariables: modelVariables(env),
+      modelVariables: modelVariables(runEnv),
       owner: { id: randomUUID(), onQueued: staff },
       // Other processes on the folder are heard of only by looking.
       timing: { pollMs: 300 },

@@ -67,6 +67,8 @@ export async function awaitRun(
 }
 
 export async function submitAndAwait(call: ToolCall, spec: RunSpecInput): Promise<Run> {
-  const run = await call.api.submit(spec, { credentials: submittedCredentials(spec, call.headers) });
+  const { api, caller, edge, headers } = call;
+  const credentials = submittedCredentials(spec, headers, caller.name === edge.bridgeKeyId);
+  const run = await api.submit(spec, { credentials });
   return isFinished(run.phase) ? run : awaitRun(call, run.id, call.waitSeconds);
 }
