@@ -100,7 +100,12 @@ describe("REST", () => {
       status: 400,
       says: /source.files.*leaves the tree/,
     },
-    { what: "deep nesting", body: `{"verify":${"[".repeat(1e5)}${"]".repeat(1e5)}}`, status: 400, says: /spec.verify/ },
+    {
+      what: "deep nesting",
+      body: `{"verify":${"[".repeat(1e5)}${"]".repeat(1e5)}}`,
+      status: 413,
+      says: /nests over 64 deep/,
+    },
     { what: "a huge body", body: " ".repeat(2 * limits.specBytes + 1), status: 413, says: /at most 16 MiB/ },
     { what: "an archive that is none", path: "/v1/sources", body: "text", status: 400, says: /not a whole tar.gz/ },
     { what: "a wait that is no number", path: "/v1/runs?wait=soon", body: verify({}), status: 400, says: /query.wait/ },

@@ -1,14 +1,22 @@
-import { readFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
-import { RunassayError } from "@runassay/core";
+import { createReadStream } from "node:fs";
+import { formatBytes, limits, RunassayError } from "@runassay/core";
 
 /** A file that the user named. `-` is standard input. */
 export async function readInput(file: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
   try {
-    return await (file === "-" ? buffer(process.stdin) : readFile(file));
+    const stream: AsyncIterable<Buffer> =
+      file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 1 << 18 });
+    for await (const chunk of stream) {
+      if ((bytes += chunk.length) > limits.inputFileBytes) break;
+      chunks.push(chunk);
+    }
   } catch (cause) {
     throw new RunassayError("INVALID_INPUT", `Cannot read ${file}: ${cause instanceof Error ? cause.message : ""}`);
   }
+  if (bytes <= limits.inputFileBytes) return Buffer.concat(chunks);
+  throw new RunassayError("TOO_LARGE", `${file} is over ${formatBytes(limits.inputFileBytes)}. Is it the right file?`);
 }
 
 export async function readText(file: string): Promise<string> {

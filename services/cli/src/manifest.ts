@@ -1,4 +1,13 @@
-import { formatBytes, limits, parseInput, RunassayError, RunSpec, type RunSpecInput } from "@runassay/core";
+import {
+  formatBytes,
+  hasCode,
+  limits,
+  parseInput,
+  parseJson,
+  RunassayError,
+  RunSpec,
+  type RunSpecInput,
+} from "@runassay/core";
 import * as z from "zod";
 
 /** These say when a cluster ends the resource, and nothing about the work. */
@@ -24,22 +33,15 @@ const Manifest = z.strictObject(
   },
 );
 
-async function parseYaml(text: string, file: string): Promise<unknown> {
-  // The package is CommonJS, so in the bundle a dynamic import of it has only a default.
-  const { parseAllDocuments } = (await import("yaml")).default;
-  let values: unknown[];
+async function valueOf(text: string, file: string): Promise<unknown> {
   try {
-    values = parseAllDocuments(text).map((document) => {
-      if (document.errors[0]) throw document.errors[0];
-      return document.toJS();
-    });
-  } catch (cause) {
-    throw new RunassayError(
-      "INVALID_INPUT",
-      `${file} is not valid YAML or JSON: ${cause instanceof Error ? cause.message : ""}`,
-    );
+    // JSON is YAML too, but reads many times faster as itself.
+    if (/^\s*[[{]/.test(text)) return parseJson(text, file);
+  } catch (error) {
+    if (hasCode(error, "TOO_LARGE")) throw error;
   }
-  const [first, ...more] = values.filter((value) => value !== null);
+  const { parseYaml } = await import("./yaml.ts");
+  const [first, ...more] = parseYaml(text, file).filter((value) => value !== null);
   if (more.length > 0)
     throw new RunassayError("INVALID_INPUT", `${file} holds ${more.length + 1} documents. Give one Run at a time.`);
   return first;
@@ -47,18 +49,11 @@ async function parseYaml(text: string, file: string): Promise<unknown> {
 
 /** The spec of a Run manifest, as `kubectl apply` would take it. */
 export async function specOfManifest(text: string, file: string): Promise<RunSpecInput> {
-  if (text.length > 2 * limits.specBytes) {
+  if (text.length > limits.jsonBodyBytes) {
     throw new RunassayError(
       "TOO_LARGE",
       `${file} is over ${formatBytes(limits.specBytes)}. Upload a source as an archive.`,
     );
   }
-  let value: unknown;
-  try {
-    // JSON is YAML too, but reads many times faster as itself.
-    value = JSON.parse(text);
-  } catch {
-    value = await parseYaml(text, file);
-  }
-  return parseInput(Manifest, value).spec;
+  return parseInput(Manifest, await valueOf(text, file)).spec;
 }

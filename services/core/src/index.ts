@@ -3,6 +3,7 @@ export * from "./api.ts";
 export * from "./errors.ts";
 export * from "./follow.ts";
 export * from "./input.ts";
+export * from "./json.ts";
 export * from "./kinds/ask.ts";
 export * from "./kinds/atlas.ts";
 export * from "./kinds/convex.ts";

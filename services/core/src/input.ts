@@ -22,9 +22,22 @@ export function invalidInput(error: z.core.$ZodError, root?: string): RunassayEr
   return new RunassayError("INVALID_INPUT", lines.join("\n"));
 }
 
+/** A complaint takes a hundred times the memory of its value, so only a small value gets them all. */
+const untilFirstFault: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
+function isSmall(value: unknown): boolean {
+  const values = [value];
+  for (const each of values) {
+    const inner = typeof each === "object" && each !== null ? Object.values(each) : [];
+    if (values.length + inner.length > 10_000) return false;
+    values.push(...inner);
+  }
+  return true;
+}
+
 /** Parses a caller's value, or throws INVALID_INPUT. `root` is the value's name in the message. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, value: unknown, root?: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (!parsed.success) throw invalidInput(parsed.error, root);
-  return parsed.data;
+  const parsed = schema.safeParse(value, untilFirstFault);
+  if (parsed.success) return parsed.data;
+  throw invalidInput((isSmall(value) ? schema.safeParse(value) : parsed).error ?? parsed.error, root);
 }

@@ -1,14 +1,6 @@
 import * as z from "zod";
+import { limits } from "./limits.ts";
 import { Digest, Label } from "./names.ts";
-
-export const knowledgeLimits = {
-  fileBytes: 50 * 1024 * 1024,
-  documentCharacters: 8_000_000,
-  documentsAtOnce: 1000,
-  metadataFields: 32,
-  metadataCharacters: 200,
-  hits: 100,
-} as const;
 
 export const defaultCollection = "default";
 
@@ -17,7 +9,7 @@ const Storable = z.string().refine((text) => !text.includes("\0") && text.isWell
 
 /** No address can name "." or "..", however it is escaped. */
 export const DocumentId = Storable.min(1)
-  .max(512)
+  .max(limits.documentIdLength)
   .refine((id) => id !== "." && id !== "..", 'must not be "." or ".."');
 
 export const Location = z.strictObject({
@@ -28,11 +20,11 @@ export const Location = z.strictObject({
 });
 export type Location = z.output<typeof Location>;
 
-const MetadataText = Storable.max(knowledgeLimits.metadataCharacters);
+const MetadataText = Storable.max(limits.metadataLength);
 const MetadataValue = z.union([MetadataText, z.number(), z.boolean()]);
 
 function fields<Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString, Value> {
-  const most = knowledgeLimits.metadataFields;
+  const most = limits.metadataFields;
   return z
     .record(MetadataText, value)
     .refine((record) => Object.keys(record).length <= most, `may have at most ${most} fields`);
@@ -41,7 +33,7 @@ function fields<Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString,
 export const DocumentInput = z.strictObject({
   id: DocumentId,
   title: z.string().max(1000).optional(),
-  text: z.string().max(knowledgeLimits.documentCharacters),
+  text: z.string().max(limits.documentLength),
   source: Storable.max(4096).optional().describe("Where it came from, such as a path or an address."),
   metadata: fields(MetadataValue).optional().describe("Fields that a search can filter by."),
   sections: z
@@ -59,13 +51,13 @@ export const DocumentFailure = z.strictObject({
 export type DocumentFailure = z.output<typeof DocumentFailure>;
 
 export const Changes = z.strictObject({
-  documents: z.array(DocumentInput).max(knowledgeLimits.documentsAtOnce).default([]),
+  documents: z.array(DocumentInput).max(limits.documentsAtOnce).default([]),
   failures: z
     .array(DocumentFailure)
-    .max(knowledgeLimits.documentsAtOnce)
+    .max(limits.documentsAtOnce)
     .default([])
     .describe("What the sender could not read, to be listed with its reason."),
-  delete: z.array(DocumentId).max(knowledgeLimits.documentsAtOnce).default([]),
+  delete: z.array(DocumentId).max(limits.documentsAtOnce).default([]),
 });
 export type Changes = z.output<typeof Changes>;
 
@@ -120,9 +112,13 @@ export const Collection = z.strictObject({
 export type Collection = z.output<typeof Collection>;
 
 export const SearchRequest = z.strictObject({
-  query: z.string().max(4096).regex(/\S/, "must not be empty").describe("Plain text. There is no query syntax."),
-  limit: z.int().min(1).max(knowledgeLimits.hits).default(5),
-  filter: fields(z.union([MetadataValue, z.array(MetadataValue).max(100)]))
+  query: z
+    .string()
+    .max(limits.queryLength)
+    .regex(/\S/, "must not be empty")
+    .describe("Plain text. There is no query syntax."),
+  limit: z.int().min(1).max(limits.hits).default(5),
+  filter: fields(z.union([MetadataValue, z.array(MetadataValue).max(limits.filterValues)]))
     .optional()
     .describe("Metadata fields, or documentId, and the value that each must have. A list means any of its values."),
 });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { limits } from "./limits.ts";
 
 export const Digest = z
   .string()
@@ -28,7 +29,7 @@ export function treePathProblem(path: string): string | undefined {
 export const TreePath = z
   .string()
   .min(1)
-  .max(1024)
+  .max(limits.pathLength)
   .superRefine((path, context) => {
     const message = treePathProblem(path);
     if (message) context.addIssue({ code: "custom", message });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { limits } from "./limits.ts";
 import { Finding, Item, Phase, Result, Verdict } from "./run.ts";
 
 export const payloadType = "application/vnd.in-toto+json";
@@ -51,7 +52,7 @@ export type Statement = z.output<typeof Statement>;
 export const Envelope = z.object({
   payloadType: z.string(),
   payload: z.string().describe("The in-toto Statement, in base64."),
-  signatures: z.array(z.object({ keyid: z.string().optional(), sig: z.string() })).max(16),
+  signatures: z.array(z.object({ keyid: z.string().optional(), sig: z.string() })).max(limits.receiptSignatures),
 });
 export type Envelope = z.output<typeof Envelope>;
 

@@ -1,4 +1,4 @@
-import { RunassayError } from "@runassay/core";
+import { limits, RunassayError } from "@runassay/core";
 import { inSpan } from "@runassay/mesh";
 import { Hono } from "hono";
 import { cors } from "hono/cors";
@@ -11,7 +11,7 @@ import type { Edge, Http, HttpEnv } from "./edge.ts";
 import { mcpEndpoint } from "./mcp/endpoint.ts";
 import { mountOAuth } from "./oauth/mount.ts";
 import { pageHeaders } from "./pages/layout.ts";
-import { jsonBodyBytes, limitBody, smallBodyBytes } from "./rest/body.ts";
+import { limitBody } from "./rest/body.ts";
 import { parseQuery, scopeOf, type Route } from "./rest/route.ts";
 import { routes } from "./rest/routes.ts";
 import { mountSignIn } from "./sign-in/mount.ts";
@@ -34,9 +34,11 @@ async function serveRoute(edge: Edge, route: Route, http: Http): Promise<Respons
     throw new RunassayError("NOT_FOUND", 'The address of a DELETE may not end in "/". In an id, write it as %2F.');
   }
   const caller = route.public ? nobody : await admit(edge, http, { cookies: true });
-  if (route.public) edge.throttle.count("requests from this address", addressOf(edge, http), 6000);
+  if (route.public)
+    edge.throttle.count("requests from this address", addressOf(edge, http), limits.publicRequestsPerMinute);
   else requireScope(caller, scopeOf(route));
-  if (typeof route.body === "object") await limitBody(http, route.public ? smallBodyBytes : jsonBodyBytes);
+  if (typeof route.body === "object")
+    await limitBody(http, route.public ? limits.publicBodyBytes : limits.jsonBodyBytes);
   const reply = await route.handle({
     api: apiFor(edge, caller),
     caller,

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type RequestListener, type Server, STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
-import { RunassayError } from "@runassay/core";
+import { type ErrorCode, formatBytes, limits, RunassayError } from "@runassay/core";
 import { repeat } from "@runassay/mesh";
 import { createApp } from "./app.ts";
 import { createThrottle } from "./door/throttle.ts";
@@ -23,6 +24,25 @@ const drainMs = 10_000;
 const busy = JSON.stringify({
   error: { code: "UNAVAILABLE", message: "The server has all the connections that it takes. Try again shortly." },
 });
+
+const tooLong = `A request's address and headers may take at most ${formatBytes(limits.headerBytes)}.`;
+const unreadable: Record<string, [status: number, code: ErrorCode, message: string]> = {
+  HPE_HEADER_OVERFLOW: [431, "TOO_LARGE", tooLong],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, "INVALID_INPUT", "The request took too long to arrive."],
+};
+
+/** Node's own answer to a request that it can't read has no body. */
+function refuseUnread(error: NodeJS.ErrnoException, socket: Duplex): void {
+  const [status, code, message] = unreadable[error.code ?? ""] ?? [
+    400,
+    "INVALID_INPUT",
+    "The request is not HTTP/1.1.",
+  ];
+  const body = JSON.stringify({ error: { code, message } });
+  const headers = `connection: close\r\ncontent-type: application/json\r\ncontent-length: ${body.length}`;
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`);
+  socket.destroy();
+}
 
 /** Serves requests on at most so many connections. A few more are let in to hear why not; the rest are dropped. */
 function serveWithin(server: Server, connections: number, handle: RequestListener): void {
@@ -48,7 +68,12 @@ export async function listen(
   { host, port, publicUrl }: { host: string; port: number; publicUrl?: string | undefined },
 ): Promise<Listening> {
   // Idle connections outlast a proxy's, and an upload of the largest archive has time on a slow line.
-  const server = createServer({ keepAliveTimeout: 120_000, requestTimeout: 900_000 });
+  const server = createServer({
+    keepAliveTimeout: 120_000,
+    requestTimeout: 900_000,
+    maxHeaderSize: limits.headerBytes,
+  });
+  server.on("clientError", refuseUnread);
   await once(server.listen(port, host), "listening").catch((cause: unknown) => {
     throw new RunassayError("INVALID_INPUT", `Cannot listen on port ${port}: ${String(cause)}. Choose another.`);
   });

@@ -1,4 +1,4 @@
-import { Label, parseInput, Plan, RunassayError } from "@runassay/core";
+import { defaultLimits, Label, parseInput, Plan, RunassayError } from "@runassay/core";
 import { jsonVariable } from "@runassay/mesh/process";
 import * as z from "zod";
 
@@ -43,9 +43,9 @@ const Settings = z
     RUNASSAY_ALLOWED_ORIGINS: list.pipe(z.array(z.url().transform((url) => new URL(url).origin))),
     RUNASSAY_DISABLED_ENGINES: list,
     RUNASSAY_PROXY_HOPS: z.coerce.number().int().min(0).default(0),
-    RUNASSAY_REQUESTS_PER_MINUTE: count(60_000),
-    RUNASSAY_OPEN_REQUESTS: count(2000),
-    RUNASSAY_CONNECTIONS: count(8000),
+    RUNASSAY_REQUESTS_PER_MINUTE: count(defaultLimits.RUNASSAY_REQUESTS_PER_MINUTE),
+    RUNASSAY_OPEN_REQUESTS: count(defaultLimits.RUNASSAY_OPEN_REQUESTS),
+    RUNASSAY_CONNECTIONS: count(defaultLimits.RUNASSAY_CONNECTIONS),
   })
   .transform((env) => ({
     signUp: env.RUNASSAY_SIGN_UP,

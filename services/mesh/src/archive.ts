@@ -35,7 +35,8 @@ function entryChecker(): (entry: EntryData) => RunassayError | undefined {
     const name = JSON.stringify(path.slice(0, 200));
     if (++entries > limits.archiveEntries) return tooLarge(`has more than ${limits.archiveEntries} entries`);
     if ((bytes += size) > limits.archiveUnpackedBytes) return unpacksTooLarge();
-    if (path.length > 4096) return invalid(`${name} has a path of over 4096 characters. Leave it out.`);
+    if (path.length > limits.archivePathLength)
+      return invalid(`${name} has a path of over ${limits.archivePathLength} characters. Leave it out.`);
     if (!fileTypes.has(type)) return invalid(`${name} is not a file, folder or link. Leave it out.`);
     if (leaves(path) || (type === "Link" && leaves(linkpath))) {
       return invalid(`${name} leaves the tree. Pack paths relative to its root, without ".." or a link on the way.`);

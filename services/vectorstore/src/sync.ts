@@ -1,11 +1,11 @@
 import {
   addToReport,
-  emptyReport,
-  knowledgeLimits,
   type Changes,
   type DocumentFailure,
   type DocumentInput,
+  emptyReport,
   type IngestReport,
+  limits,
 } from "@runassay/core";
 
 const batchCharacters = 1_000_000;
@@ -38,7 +38,7 @@ export async function sync(
     const started = Date.now();
     addToReport(report, await send(batch));
     const tookMs = Date.now() - started;
-    if (tookMs < batchMs) room = Math.min(2 * room, knowledgeLimits.documentsAtOnce);
+    if (tookMs < batchMs) room = Math.min(2 * room, limits.documentsAtOnce);
     else if (tookMs > 4 * batchMs) room = Math.ceil(room / 2);
     [batch, characters] = [{ documents: [], failures: [], delete: [] }, 0];
     onProgress(report);
@@ -64,7 +64,7 @@ export async function sync(
   await flush();
   for await (const { id, source, failed } of earlier()) {
     if (seen.has(id) || (troubled.has(source) && !failed)) continue;
-    if (batch.delete.push(id) === knowledgeLimits.documentsAtOnce) await flush();
+    if (batch.delete.push(id) === limits.documentsAtOnce) await flush();
   }
   await flush();
   return report;

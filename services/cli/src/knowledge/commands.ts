@@ -1,10 +1,4 @@
-import {
-  chosenCollection,
-  knowledgeLimits,
-  RunassayError,
-  type DocumentSummary,
-  type KnowledgeApi,
-} from "@runassay/core";
+import { chosenCollection, type DocumentSummary, type KnowledgeApi, limits, RunassayError } from "@runassay/core";
 import { columns, print, printable, type GlobalOptions } from "../output.ts";
 import { openSession } from "../session.ts";
 import { placeOf, progressBar } from "./text.ts";
@@ -52,7 +46,7 @@ export async function list(options: GlobalOptions): Promise<void> {
 export async function* everyDocument(knowledge: KnowledgeApi, collection: string): AsyncGenerator<DocumentSummary> {
   let cursor: string | undefined;
   do {
-    const page = await knowledge.listDocuments(collection, { cursor, limit: knowledgeLimits.documentsAtOnce });
+    const page = await knowledge.listDocuments(collection, { cursor, limit: limits.documentsAtOnce });
     yield* page.documents;
     cursor = page.nextCursor;
   } while (cursor);

@@ -19,7 +19,7 @@ async function modelHeaders({ detached }: Server): Promise<Record<string, string
 /** Bridges standard input and output to a server, until the input ends. */
 export async function bridgeStdio(locate: () => Promise<Server>, toolsets: string | undefined): Promise<void> {
   checkProviderEnv(process.env);
-  const client = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: 2 * limits.specBytes });
+  const client = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: limits.jsonBodyBytes });
   await bridge(client, async (tool) => {
     const server = await locate();
     const { url, key } = server;

@@ -1,11 +1,4 @@
-import {
-  addToReport,
-  emptyReport,
-  formatBytes,
-  type IngestReport,
-  knowledgeLimits,
-  RunassayError,
-} from "@runassay/core";
+import { addToReport, emptyReport, formatBytes, type IngestReport, limits, RunassayError } from "@runassay/core";
 import { type ReactNode, useState } from "react";
 import { client } from "../data/client.ts";
 import { Drop } from "../parts/drop.tsx";
@@ -16,7 +9,7 @@ function refused(file: File, error: string): IngestReport {
 }
 
 async function send(collection: string, file: File): Promise<IngestReport> {
-  const most = knowledgeLimits.fileBytes;
+  const most = limits.documentFileBytes;
   if (file.size > most) return refused(file, `It is over the limit of ${formatBytes(most)}. Split it.`);
   return client.knowledge
     .uploadFile(collection, file.name, file)

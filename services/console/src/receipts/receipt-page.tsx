@@ -1,4 +1,4 @@
-import { formatBytes } from "@runassay/core";
+import { formatBytes, limits } from "@runassay/core";
 import { type ReactNode, useState } from "react";
 import useSWRImmutable from "swr/immutable";
 import { Drop } from "../parts/drop.tsx";
@@ -10,11 +10,10 @@ import { Banner } from "../runs/status.tsx";
 import { checkInBrowser } from "./check.ts";
 import { Seal, StatementFacts } from "./statement.tsx";
 
-const receiptBytes = 128 * 1024 * 1024;
-
 function Checked({ file, pem }: { file: File; pem: string }): ReactNode {
   const checked = useSWRImmutable([file, pem], async () => {
-    if (file.size > receiptBytes) throw new Error(`That is not a receipt: it is over ${formatBytes(receiptBytes)}.`);
+    if (file.size > limits.inputFileBytes)
+      throw new Error(`That is not a receipt: it is over ${formatBytes(limits.inputFileBytes)}.`);
     return checkInBrowser(await file.text(), pem);
   });
   const signer = pem.trim() ? "The key that you gave" : "This server's key";

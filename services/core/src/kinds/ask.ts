@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defaultCollection, Location } from "../knowledge.ts";
+import { limits } from "../limits.ts";
 import { ModelChoice, resolveModel } from "../model-credentials.ts";
 import { Digest, Label } from "../names.ts";
 import { defineKind } from "./kind.ts";
@@ -7,7 +8,7 @@ import { Budget, CallSpan, defaultBudgetSeconds, ModelUsage, Price } from "./mod
 
 export const AskSpec = z
   .strictObject({
-    question: z.string().max(4096).regex(/\S/, "must not be empty"),
+    question: z.string().max(limits.queryLength).regex(/\S/, "must not be empty"),
     collection: Label.default(defaultCollection),
     ...ModelChoice.shape,
     price: Price.optional(),

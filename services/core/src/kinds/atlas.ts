@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 import { defineKind } from "./kind.ts";
 import { batchOf, MathId, mathKind } from "./math.ts";
 
@@ -22,11 +23,11 @@ const Rational = z
 export type RationalInput = z.output<typeof Rational>;
 
 const question = {
-  coefficients: z.array(Rational).max(128).describe("[a2, a3, …] of f(z) = z + a2·z² + a3·z³ + …"),
+  coefficients: z.array(Rational).max(limits.coefficients).describe("[a2, a3, …] of f(z) = z + a2·z² + a3·z³ + …"),
   property: z.enum(["starlike", "convex"]).describe("On the open unit disc."),
 };
 
-const maxOrders = { phi: 64, f_phi: 24 };
+const maxOrders = { phi: limits.phiOrder, f_phi: limits.fPhiOrder };
 
 export const SeriesRequest = z
   .strictObject({

@@ -1,8 +1,7 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 import { defineKind } from "./kind.ts";
 import { batchOf, MathId, mathKind } from "./math.ts";
-
-const maxSize = 64;
 
 const Template = z
   .enum(["nnls", "bounded_least_squares", "lasso", "qp", "lp"])
@@ -12,7 +11,7 @@ const Template = z
   );
 export type TemplateName = z.output<typeof Template>;
 
-const Size = z.int().min(0).max(maxSize);
+const Size = z.int().min(0).max(limits.matrixSize);
 const sizes = {
   m: Size.describe("The rows of A; in a qp or lp, those of G."),
   n: Size.min(1).describe("The unknowns."),
@@ -25,9 +24,9 @@ export const SolverRequest = z.strictObject({ template: Template.optional(), ...
 export const SolverShape = z.strictObject({ template: Template, ...sizes, p: Size });
 export type SolverShape = z.output<typeof SolverShape>;
 
-const Vector = z.array(z.number()).max(maxSize).optional();
-const Matrix = z.array(Vector.unwrap()).max(maxSize).optional().describe("By rows.");
-const Bounds = z.array(z.number().nullable()).max(maxSize).optional().describe("null is no bound.");
+const Vector = z.array(z.number()).max(limits.matrixSize).optional();
+const Matrix = z.array(Vector.unwrap()).max(limits.matrixSize).optional().describe("By rows.");
+const Bounds = z.array(z.number().nullable()).max(limits.matrixSize).optional().describe("null is no bound.");
 
 const Instance = z.strictObject({
   id: MathId,

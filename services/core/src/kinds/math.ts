@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 
 /** What kind of evidence a mathematical result is. It is independent of the run's phase. */
 export const grades = {
@@ -12,12 +13,6 @@ export const grades = {
 };
 export type Grade = keyof typeof grades;
 
-export const mathLimits = {
-  items: 256,
-  /** The most that an administrator may allow a job, or a build, or the making of an environment. */
-  seconds: 3600,
-} as const;
-
 /** The name of an item, a node or an edge. */
 export const MathId = z.string().min(1).max(128);
 
@@ -30,8 +25,8 @@ export function uniqueIds(list: { id: string }[], context: z.RefinementCtx): voi
 }
 
 export function batchOf<Entry extends z.ZodType<{ id: string }>>(entry: Entry): z.ZodArray<Entry> {
-  return z.array(entry).min(1).max(mathLimits.items).superRefine(uniqueIds).describe("Each with an id of its own.");
+  return z.array(entry).min(1).max(limits.mathItems).superRefine(uniqueIds).describe("Each with an id of its own.");
 }
 
 /** What the mathematics kinds share. Their engines hold each job to its budget, which is far shorter. */
-export const mathKind = { timeoutSeconds: () => 3 * mathLimits.seconds, checkRequested: () => false };
+export const mathKind = { timeoutSeconds: () => 3 * limits.mathSeconds, checkRequested: () => false };

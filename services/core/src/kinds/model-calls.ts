@@ -1,11 +1,17 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 
 export const Budget = z
   .strictObject({
     maxTokens: z.int().min(1).optional().describe("Input and output together."),
-    maxCalls: z.int().min(1).max(10_000).optional().describe("Model calls. A retry is not another call."),
+    maxCalls: z.int().min(1).max(limits.modelCalls).optional().describe("Model calls. A retry is not another call."),
     maxCostUsd: z.number().positive().optional().describe("Needs every model's price."),
-    maxSeconds: z.number().positive().max(7200).optional().describe("For all model calls. By default, 1800."),
+    maxSeconds: z
+      .number()
+      .positive()
+      .max(limits.modelSeconds)
+      .optional()
+      .describe("For all model calls. By default, 1800."),
   })
   .describe("Limits that are checked before each model call.");
 export type Budget = z.output<typeof Budget>;

@@ -1,12 +1,10 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 import { Digest, Label } from "../names.ts";
 import { defineKind } from "./kind.ts";
 import { Source, VerifySpec } from "./verify.ts";
 
 const { setup, workdir, env } = VerifySpec.shape;
-
-/** How long fetching or `setup` may take. */
-export const prepareSeconds = 1500;
 
 /** The parts of a verify run that need the network. Each gets a pod of its own, so `setup` never meets a git credential. */
 export const prepare = defineKind({
@@ -22,7 +20,7 @@ export const prepare = defineKind({
     }),
   ]),
   pool: ({ toolchain }) => `prepare-${toolchain}`,
-  timeoutSeconds: () => prepareSeconds + 300,
+  timeoutSeconds: () => limits.prepareSeconds + 300,
   checkRequested: () => false,
   digests: (spec) => (spec.step === "setup" ? [spec.archive] : []),
   credentials: "source",

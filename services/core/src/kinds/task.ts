@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { hasCode } from "../errors.ts";
+import { limits } from "../limits.ts";
 import { ModelChoice, resolveModel } from "../model-credentials.ts";
 import { Label } from "../names.ts";
 import { defineKind } from "./kind.ts";
@@ -13,22 +14,22 @@ export type SynthesisMode = z.output<typeof SynthesisMode>;
 export const OutputExtractor = z.enum(["final_answer", "multiple_choice_letter", "none"]);
 export type OutputExtractor = z.output<typeof OutputExtractor>;
 
-/** Attempts at one task, over all members and samples. */
-const mostSeats = 16;
-
-const Text = z.string().max(1_000_000);
+const Text = z.string().max(limits.promptLength);
 const Prompt = Text.regex(/\S/, "is empty");
-const Answer = z.union([z.string().max(10_000).regex(/\S/, "is empty"), z.number()], "must be a text or a number");
+const Answer = z.union(
+  [z.string().max(limits.labelLength).regex(/\S/, "is empty"), z.number()],
+  "must be a text or a number",
+);
 
 export const Subtask = z.strictObject({
   id: SubtaskId,
   prompt: Prompt,
-  dependsOn: z.array(SubtaskId).max(256).optional().describe("Subtasks whose outputs it needs."),
+  dependsOn: z.array(SubtaskId).max(limits.routedSubtasks).optional().describe("Subtasks whose outputs it needs."),
   estimatedTokens: z.number().positive().max(1e9).optional().describe("Its size, for routing. By default, 1."),
 });
 export type Subtask = z.output<typeof Subtask>;
 
-export const Subtasks = z.array(Subtask).min(1).max(50);
+export const Subtasks = z.array(Subtask).min(1).max(limits.subtasks);
 
 const TaskMember = ModelChoice.extend({
   temperature: z.number().min(0).max(2).optional().describe("Sent only if given."),
@@ -41,11 +42,16 @@ const Fields = z.strictObject({
   prompt: Prompt.optional().describe("The task or, with subtasks, their goal."),
   context: Text.optional().describe("Background for every call."),
   subtasks: Subtasks.optional().describe("The task as a graph."),
-  dependencies: z.array(Dependency).max(4096).optional().describe("More edges, each with its coupling."),
+  dependencies: z.array(Dependency).max(limits.dependencies).optional().describe("More edges, each with its coupling."),
   decompose: z.boolean().optional().describe("Has the first member split the prompt into subtasks."),
   ...TaskMember.shape,
-  ensemble: z.array(TaskMember).min(1).max(8).optional().describe("Models that vote, or share the subtasks."),
-  samples: z.int().min(1).max(mostSeats).optional().describe("Attempts by each member. By default, 1."),
+  ensemble: z
+    .array(TaskMember)
+    .min(1)
+    .max(limits.members)
+    .optional()
+    .describe("Models that vote, or share the subtasks."),
+  samples: z.int().min(1).max(limits.attempts).optional().describe("Attempts by each member. By default, 1."),
   topology: Topology.optional().describe("Overrides the router."),
   preferEnsembleSingleton: z.boolean().optional().describe("Whether every member attempts a lone task."),
   thresholds: Thresholds.optional(),
@@ -57,9 +63,14 @@ const Fields = z.strictObject({
   expectedAnswer: Answer.optional().describe("As goldLabel, and the verdict says whether the answer matched."),
   domain: Label.optional().describe("Keeps what is learned apart from other kinds of question."),
   verify: VerifyTerms.optional().describe("Candidates are patches, and one that passes these tests wins."),
-  maxRepairs: z.int().min(0).max(5).default(1).describe("Rounds in which failed patches go back to their models."),
+  maxRepairs: z
+    .int()
+    .min(0)
+    .max(limits.repairs)
+    .default(1)
+    .describe("Rounds in which failed patches go back to their models."),
   budget: Budget.optional(),
-  concurrency: z.int().min(1).max(64).default(8).describe("Model calls at a time."),
+  concurrency: z.int().min(1).max(limits.callsAtOnce).default(8).describe("Model calls at a time."),
 });
 type Fields = z.output<typeof Fields>;
 
@@ -77,7 +88,8 @@ function* conflicts(spec: Fields): Iterable<[keyof Fields, string]> {
   if (prompt === undefined && !subtasks) yield ["prompt", "is required, unless there are subtasks"];
   if (subtasks && decompose) yield ["decompose", "makes subtasks of a prompt; leave out either it or subtasks"];
   if (dependencies && !subtasks) yield ["dependencies", "needs subtasks"];
-  if (members.length * (spec.samples ?? 1) > mostSeats) yield ["samples", `makes over ${mostSeats} attempts in all`];
+  if (members.length * (spec.samples ?? 1) > limits.attempts)
+    yield ["samples", `makes over ${limits.attempts} attempts in all`];
   if (isGraph && topology?.startsWith("multi_")) yield ["topology", "is for one task, and not for subtasks"];
   if (spec.budget?.maxCostUsd && members.some(({ price }) => !price)) {
     yield ["budget", "has maxCostUsd, so every model needs a price, such as {input: 2, output: 8}"];

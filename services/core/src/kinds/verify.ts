@@ -5,7 +5,7 @@ import { defineKind } from "./kind.ts";
 import { inferToolchain } from "./toolchain.ts";
 
 const withoutNul = (text: string): boolean => !text.includes("\0");
-const Word = z.string().max(8192).refine(withoutNul, "must not contain a NUL character");
+const Word = z.string().max(limits.wordLength).refine(withoutNul, "must not contain a NUL character");
 
 const FilePath = TreePath.refine(
   (path) => path.startsWith("/") || path.split("/").every((part) => part !== "" && part !== "."),
@@ -37,7 +37,7 @@ const Files = z.record(FilePath, z.string().max(limits.specBytes)).superRefine((
 export const Command = z
   .array(Word)
   .min(1, 'is empty; give the program and its arguments, such as ["npm", "test"]')
-  .max(256)
+  .max(limits.commandWords)
   .refine(([program]) => program?.trim() !== "", "names no program; put one first")
   .refine(
     ([program = ""]) => !/^[^/\s]+\s+\S/.test(program),
@@ -92,20 +92,24 @@ const Fields = z.strictObject({
   setup: Command.optional().describe("Installs dependencies on the base, with network access."),
   setupAfterPatch: z.boolean().optional().describe("Runs setup on the patched tree too, for new dependencies."),
   workdir: TreePath.optional().describe("The folder that the commands run in."),
-  env: z.record(VariableName, Word).optional().describe("Variables for the commands."),
+  env: z
+    .record(VariableName, Word)
+    .refine((env) => Object.keys(env).length <= limits.variables, `may have at most ${limits.variables} variables`)
+    .optional()
+    .describe("Variables for the commands."),
   mustPass: z
-    .array(z.string().min(1).max(1024))
-    .max(10_000)
+    .array(z.string().min(1).max(limits.testNameLength))
+    .max(limits.mustPassNames)
     .optional()
     .describe("Tests that the patch must fix. By default, all that fail on the base."),
   hiddenTests: Files.optional().describe("Test files added after the patch, and never shown."),
   allowTestChanges: z
     .array(TreePath)
-    .max(1000)
+    .max(limits.allowedTestPaths)
     .optional()
     .describe("Test files or folders that the patch may rewrite."),
   toolchain: Label.optional().describe("node, python, go, rust or the administrator's own. Inferred if absent."),
-  timeoutSeconds: z.int().min(1).max(7200).default(600).describe("For each test run."),
+  timeoutSeconds: z.int().min(1).max(limits.testSeconds).default(600).describe("For each test run."),
 });
 
 const Terms = Fields.omit({ patch: true });

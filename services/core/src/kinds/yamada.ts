@@ -1,8 +1,7 @@
 import * as z from "zod";
+import { limits } from "../limits.ts";
 import { defineKind } from "./kind.ts";
 import { batchOf, MathId, mathKind } from "./math.ts";
-
-export const graphLimits = { nodes: 256, edges: 512, segments: 10_000, crossings: 500 } as const;
 
 const Triple = z.array(z.number()).length(3);
 
@@ -13,13 +12,13 @@ const Edge = z.strictObject({
   points: z
     .array(Triple)
     .min(2)
-    .max(graphLimits.segments + 1)
+    .max(limits.graphSegments + 1)
     .describe("The whole polyline, from the source's position to the target's."),
 });
 
 const Graph = z.strictObject({
-  nodes: z.array(z.strictObject({ id: MathId, position: Triple.describe("[x, y, z]") })).max(graphLimits.nodes),
-  edges: z.array(Edge).max(graphLimits.edges).describe("Loops and parallel edges are allowed."),
+  nodes: z.array(z.strictObject({ id: MathId, position: Triple.describe("[x, y, z]") })).max(limits.graphNodes),
+  edges: z.array(Edge).max(limits.graphEdges).describe("Loops and parallel edges are allowed."),
 });
 export type Graph = z.output<typeof Graph>;
 

@@ -1,9 +1,9 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { Run } from "@runassay/core";
+import { hasCode, limits, Run } from "@runassay/core";
 import * as z from "zod";
 import { admit, requireScope } from "../door/admit.ts";
 import type { Edge, Http } from "../edge.ts";
-import { jsonBodyBytes, limitBody } from "../rest/body.ts";
+import { limitBody, readJson } from "../rest/body.ts";
 import { markerFor, resumableRevision, resumedCall } from "./resume.ts";
 import { serverFor, type Visit } from "./server.ts";
 import { scopeOfTool } from "./tool.ts";
@@ -53,8 +53,10 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
     if (tools.some(({ scope }) => scope === "full")) requireScope(caller, "full");
     const { method, raw } = http.req;
     if (method === "POST") {
-      await limitBody(http, jsonBodyBytes);
-      const body: unknown = await raw.json().catch(() => undefined);
+      await limitBody(http, limits.jsonBodyBytes);
+      const body: unknown = await readJson(raw).catch((error: unknown) => {
+        if (hasCode(error, "TOO_LARGE")) throw error;
+      });
       return body === undefined ? http.json(notJson, 400) : serve(raw, body, { edge, caller, tools });
     }
     const lastEventId = method === "GET" && http.req.header("last-event-id");

@@ -3,6 +3,7 @@ import {
   chooseTopology,
   Dependency,
   graphOf,
+  limits,
   Price,
   routeOf,
   Run,
@@ -64,10 +65,15 @@ export const fullTools = [
       subtasks: z
         .array(Subtask.partial({ prompt: true }).extend({ description: z.string().optional() }))
         .min(1)
-        .max(256),
-      dependencies: z.array(Dependency).max(4096).optional(),
+        .max(limits.routedSubtasks),
+      dependencies: z.array(Dependency).max(limits.dependencies).optional(),
       preferEnsembleSingleton: z.boolean().nullish().describe("Whether a lone task goes to an ensemble."),
-      ensembleSize: z.int().min(1).max(16).optional().describe("By default 1, or 3 if an ensemble is preferred."),
+      ensembleSize: z
+        .int()
+        .min(1)
+        .max(limits.attempts)
+        .optional()
+        .describe("By default 1, or 3 if an ensemble is preferred."),
       thresholds: Thresholds.optional(),
       model: z.string().max(255).optional().describe("Names the model that `price` is for."),
       price: Price.optional(),

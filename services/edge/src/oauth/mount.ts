@@ -1,3 +1,4 @@
+import { limits } from "@runassay/core";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Hono } from "hono";
 import type { Provider } from "oidc-provider";
@@ -5,7 +6,7 @@ import { scopesIn } from "../accounts/keys.ts";
 import { addressOf } from "../door/provenance.ts";
 import type { Edge, Http, HttpEnv } from "../edge.ts";
 import { asPage } from "../pages/layout.ts";
-import { limitBody, smallBodyBytes } from "../rest/body.ts";
+import { limitBody } from "../rest/body.ts";
 import { metadataPath, resourceMetadata, usualScopes } from "./discovery.ts";
 
 /** A client that names no scope of ours gets what its address needs, not a refusal. */
@@ -25,7 +26,7 @@ export function mountOAuth(app: Hono<HttpEnv>, edge: Edge): void {
 
   function providerFor(http: Http): Promise<Provider> {
     // All of a hosted client's users come from a few addresses.
-    edge.throttle.count("OAuth requests from this address", addressOf(edge, http), 1200);
+    edge.throttle.count("OAuth requests from this address", addressOf(edge, http), limits.oauthRequestsPerMinute);
     Object.assign(http.env.incoming.headers, { "x-forwarded-proto": protocol.slice(0, -1), "x-forwarded-host": host });
     return (loading ??= import("./provider.ts").then(({ createProvider }) => createProvider(edge)));
   }
@@ -34,7 +35,7 @@ export function mountOAuth(app: Hono<HttpEnv>, edge: Edge): void {
     const { incoming, outgoing } = http.env;
     if (http.req.path === "/oauth/authorize") incoming.url = withScope(new URL(http.req.url));
     if (http.req.path === "/oauth/register") {
-      edge.throttle.count("registrations from this address", addressOf(edge, http), 60);
+      edge.throttle.count("registrations from this address", addressOf(edge, http), limits.registrationsPerMinute);
     }
     await (await providerFor(http)).callback()(incoming, outgoing);
     return RESPONSE_ALREADY_SENT;
@@ -48,7 +49,7 @@ export function mountOAuth(app: Hono<HttpEnv>, edge: Edge): void {
     ["GET", "POST"],
     "/oauth/consent/:uid",
     asPage(edge, async (http) => {
-      await limitBody(http, smallBodyBytes);
+      await limitBody(http, limits.publicBodyBytes);
       const provider = await providerFor(http);
       return (await import("./consent.ts")).consent(edge, provider, http);
     }),

@@ -1,13 +1,7 @@
-import { formatBytes, limits, parseInput, RunassayError } from "@runassay/core";
+import { formatBytes, limits, parseInput, parseJson, RunassayError } from "@runassay/core";
 import { bodyLimit } from "hono/body-limit";
 import type * as z from "zod";
 import type { Http } from "../edge.ts";
-
-/** Room for the indentation and escapes that a caller's JSON may have beyond ours. */
-export const jsonBodyBytes = 2 * limits.specBytes;
-
-/** For callers who have shown no credential. */
-export const smallBodyBytes = 16_384;
 
 export async function limitBody(http: Http, maxSize: number): Promise<void> {
   const length = http.env.incoming.headers["content-length"];
@@ -16,20 +10,14 @@ export async function limitBody(http: Http, maxSize: number): Promise<void> {
     ? Number(length) > maxSize
     : await bodyLimit({ maxSize, onError: () => new Response() })(http, async () => {});
   if (!over) return;
-  const remedy = maxSize === jsonBodyBytes ? " Upload a source as an archive, or split a batch." : "";
+  const remedy = maxSize === limits.jsonBodyBytes ? " Upload a source as an archive, or split a batch." : "";
   const limit = formatBytes(Math.min(maxSize, limits.specBytes));
   throw new RunassayError("TOO_LARGE", `A request may carry at most ${limit}.${remedy}`);
 }
 
 /** Reads JSON whatever the request calls it, since `curl -d` calls it a form. */
 export async function readJson(request: Request): Promise<unknown> {
-  const text = await request.text();
-  try {
-    return JSON.parse(text);
-  } catch (cause) {
-    const reason = cause instanceof Error ? cause.message : "";
-    throw new RunassayError("INVALID_INPUT", `The body is not JSON: ${reason}`);
-  }
+  return parseJson(await request.text(), "The body");
 }
 
 export async function readBody<Schema extends z.ZodType>(http: Http, schema: Schema): Promise<z.output<Schema>> {

@@ -4,14 +4,14 @@ import {
   DocumentPage,
   formatBytes,
   IngestReport,
-  knowledgeLimits,
+  type KnowledgeApi,
+  limits,
   RecordFields,
   ReindexProgress,
   RunassayError,
   SearchRequest,
   SearchResult,
   StoredDocument,
-  type KnowledgeApi,
 } from "@runassay/core";
 import * as z from "zod";
 import { readBody, readBytes } from "./body.ts";
@@ -21,8 +21,8 @@ async function readFile(request: Request): Promise<Blob> {
   const parts: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   for await (const part of readBytes(request)) {
-    if ((size += part.length) > knowledgeLimits.fileBytes) {
-      const limit = formatBytes(knowledgeLimits.fileBytes);
+    if ((size += part.length) > limits.documentFileBytes) {
+      const limit = formatBytes(limits.documentFileBytes);
       throw new RunassayError(
         "TOO_LARGE",
         `An upload may be at most ${limit}. runassay ingest takes JSONL and CSV of any size.`,
@@ -95,7 +95,7 @@ export const knowledgeRoutes = [
     summary: "List a collection's documents by id, with those that failed and why.",
     query: z.strictObject({
       cursor: z.string().optional(),
-      limit: z.coerce.number().int().min(1).max(knowledgeLimits.documentsAtOnce).optional(),
+      limit: z.coerce.number().int().min(1).max(limits.documentsAtOnce).optional(),
     }),
     reply: DocumentPage,
     handle: ({ api, param, query }) => api.knowledge.listDocuments(param("name"), query),

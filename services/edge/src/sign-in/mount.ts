@@ -1,4 +1,4 @@
-import { RunassayError } from "@runassay/core";
+import { limits, RunassayError } from "@runassay/core";
 import type { Hono } from "hono";
 import { html } from "hono/html";
 import { callerOfSession } from "../accounts/callers.ts";
@@ -35,7 +35,7 @@ export function mountSignIn(app: Hono<HttpEnv>, edge: Edge): void {
   if (!company) return;
   let loading: Promise<ReturnType<typeof companySignIn>> | undefined;
   const step = (name: "leave" | "arrive") => async (http: Http) => {
-    edge.throttle.count("company sign-ins from this address", addressOf(edge, http), 600);
+    edge.throttle.count("company sign-ins from this address", addressOf(edge, http), limits.companySignInsPerMinute);
     loading ??= import("./company.ts").then((module) => module.companySignIn(edge, company));
     return (await loading)[name](http);
   };

@@ -1,4 +1,4 @@
-import { RunassayError, type PasswordChange, type SignIn, type SignUp } from "@runassay/core";
+import { limits, type PasswordChange, RunassayError, type SignIn, type SignUp } from "@runassay/core";
 import type * as z from "zod";
 import { audit } from "../accounts/audit.ts";
 import type { Caller } from "../accounts/callers.ts";
@@ -16,9 +16,9 @@ function countAttempt(edge: Edge, http: Http, account: string): void {
   }
   requireOwnPage(edge, http, { orNoPage: true });
   const address = addressOf(edge, http);
-  edge.throttle.count("sign-ins from this address", address, 60);
-  edge.throttle.count("tries of this account's password", `${address} ${account}`, 10);
-  edge.throttle.count("tries of this account's password", account, 50);
+  edge.throttle.count("sign-ins from this address", address, limits.signInsPerMinute);
+  edge.throttle.count("tries of this account's password", `${address} ${account}`, limits.passwordTriesPerMinute);
+  edge.throttle.count("tries of this account's password", account, limits.accountTriesPerMinute);
 }
 
 export async function signInByPassword(edge: Edge, http: Http, given: z.output<typeof SignIn>): Promise<UserRow> {

@@ -30,7 +30,7 @@ export const compile: Engine<SpecOf<"compile">> = (shape, job) => {
     job.progress(`Generating ${describeShape(shape)}`);
     const { ending, succeeded, log } = await make(
       ["solver", out, ...folders, shape.template, ...[shape.m, shape.n, shape.p].map(String)],
-      { signal: job.signal, env: toolEnvironment(job.env), limits, scratch },
+      { signal: job.signal, env: toolEnvironment(job.env), allowed: limits, scratch },
       (line) => job.progress(line),
     );
     await job.artifact(logName, "text/plain", log);

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { mathLimits, parseInput } from "@runassay/core";
+import { defaultLimits, limits, parseInput } from "@runassay/core";
 import * as z from "zod";
 import { describeEnding, type Limit, type Limits, overLimit } from "../sandbox/command.ts";
 import { Failure } from "./failure.ts";
@@ -13,11 +13,11 @@ const turnMs = 10;
 
 const Count = z.coerce.number().int().positive();
 const Settings = z.object({
-  RUNASSAY_MATH_SECONDS: Count.max(mathLimits.seconds).default(120),
-  RUNASSAY_MATH_BUILD_SECONDS: Count.max(mathLimits.seconds).default(600),
-  RUNASSAY_MATH_MEMORY_MB: Count.default(2048),
-  RUNASSAY_MATH_PROCESSES: Count.default(64),
-  RUNASSAY_MATH_OUTPUT_MB: Count.default(32),
+  RUNASSAY_MATH_SECONDS: Count.max(limits.mathSeconds).default(defaultLimits.RUNASSAY_MATH_SECONDS),
+  RUNASSAY_MATH_BUILD_SECONDS: Count.max(limits.mathSeconds).default(defaultLimits.RUNASSAY_MATH_BUILD_SECONDS),
+  RUNASSAY_MATH_MEMORY_MB: Count.default(defaultLimits.RUNASSAY_MATH_MEMORY_MB),
+  RUNASSAY_MATH_PROCESSES: Count.default(defaultLimits.RUNASSAY_MATH_PROCESSES),
+  RUNASSAY_MATH_OUTPUT_MB: Count.default(defaultLimits.RUNASSAY_MATH_OUTPUT_MB),
 });
 
 export function mathLimitsFrom(env: NodeJS.ProcessEnv, purpose: "job" | "build" = "job"): Limits {
@@ -30,9 +30,9 @@ export function mathLimitsFrom(env: NodeJS.ProcessEnv, purpose: "job" | "build" 
   };
 }
 
-export function overBudget(limit: Limit, limits: Limits): Failure {
+export function overBudget(limit: Limit, allowed: Limits): Failure {
   const advice = "Send less at a time, or ask for a larger budget.";
-  return new Failure("BUDGET_EXCEEDED", `The job ${describeEnding(overLimit(limit, limits))}. ${advice}`);
+  return new Failure("BUDGET_EXCEEDED", `The job ${describeEnding(overLimit(limit, allowed))}. ${advice}`);
 }
 
 /** What one job may still spend. */

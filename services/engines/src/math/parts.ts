@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { mathLimits } from "@runassay/core";
+import { limits } from "@runassay/core";
 import { packagePath, sha256Hex, trustedJson } from "@runassay/mesh";
 import type { Job } from "../job.ts";
 import { describeEnding, type Ending, type Limits, limitsFrom } from "../sandbox/command.ts";
@@ -58,9 +58,9 @@ export async function make(
   {
     signal,
     env,
-    limits,
+    allowed,
     scratch,
-  }: { signal: AbortSignal; env: Record<string, string>; limits: Limits; scratch: Scratch },
+  }: { signal: AbortSignal; env: Record<string, string>; allowed: Limits; scratch: Scratch },
   onLine: (line: string) => void,
 ): Promise<{ ending: Ending; succeeded: boolean; log: string }> {
   const chunks: Uint8Array[] = [];
@@ -77,7 +77,7 @@ export async function make(
     cwd: "/",
     env: { ...env, OPENBLAS_NUM_THREADS: "1" },
     pathPrefix: [],
-    limits,
+    limits: allowed,
     signal,
     onOutput,
   };
@@ -90,7 +90,7 @@ export const lastLines = (log: string): string => log.trim().split("\n").slice(-
 /** A folder for work in progress. Those that killed processes left behind are removed. */
 export async function newScratch(parent: string): Promise<Scratch> {
   const scratch = new Scratch(parent);
-  const tooOld = Date.now() - 6 * mathLimits.seconds * 1000;
+  const tooOld = Date.now() - 6 * limits.mathSeconds * 1000;
   const left = readdirSync(parent)
     .map((name) => join(parent, name))
     .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < tooOld);
@@ -115,10 +115,10 @@ export async function obtain(part: Part, maker: Maker): Promise<string> {
     maker.progress(doing);
     await using scratch = await newScratch(join(partsFolder(env), "drafts"));
     const draft = scratch.folder();
-    const limits = limitsFrom({}, mathLimits.seconds);
+    const allowed = limitsFrom({}, limits.mathSeconds);
     const { ending, succeeded, log } = await make(
       [part.name, draft, ...(part.arguments ?? [])],
-      { signal, env: toolEnvironment(env, part.name !== "compiled"), limits, scratch },
+      { signal, env: toolEnvironment(env, part.name !== "compiled"), allowed, scratch },
       (line) => maker.progress(`${doing} (${line})`),
     );
     if (!succeeded) {

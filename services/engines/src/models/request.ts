@@ -1,3 +1,4 @@
+import { limits } from "@runassay/core";
 import { simulateStreamingMiddleware, wrapLanguageModel } from "ai";
 import { callOptions, jsonObject, type CallOptions, type Request } from "./call-options.ts";
 import type { Reasoning, ToolCall } from "./chat.ts";
@@ -19,9 +20,6 @@ export interface Received {
   ignoredTemperature?: boolean;
 }
 
-/** Far above any model's output limit, and low enough for a reply to be stored. */
-const replyBytes = 600_000;
-
 /** Stop reasons by which a server says that it gave up. The SDK classes them as it does any that it doesn't know. */
 const gaveUp = /^(error|abort(ed)?|insufficient_system_resource|OTHER)$/;
 
@@ -31,7 +29,7 @@ async function gather(stream: Stream): Promise<Received | Failure> {
   for await (const part of stream) {
     if (part.type === "error") return failureOf(part.error);
     if ("delta" in part) received.writtenBytes += Buffer.byteLength(part.delta);
-    if (received.writtenBytes > replyBytes) return { ...received, finish: "length" };
+    if (received.writtenBytes > limits.modelReplyBytes) return { ...received, finish: "length" };
     if (part.type === "text-delta") received.text += part.delta;
     if (part.type === "stream-start") {
       received.ignoredTemperature = part.warnings.some((each) => "feature" in each && each.feature === "temperature");

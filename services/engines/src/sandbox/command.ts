@@ -1,4 +1,4 @@
-import { formatBytes, parseInput } from "@runassay/core";
+import { defaultLimits, formatBytes, parseInput } from "@runassay/core";
 import * as z from "zod";
 
 export interface Limits {
@@ -38,9 +38,9 @@ export class SandboxError extends Error {
 const MiB = 1024 * 1024;
 const Count = z.coerce.number().int().positive();
 const LimitSettings = z.object({
-  RUNASSAY_LIMIT_MEMORY_MB: Count.default(8192),
-  RUNASSAY_LIMIT_PROCESSES: Count.default(512),
-  RUNASSAY_LIMIT_OUTPUT_MB: Count.default(256),
+  RUNASSAY_LIMIT_MEMORY_MB: Count.default(defaultLimits.RUNASSAY_LIMIT_MEMORY_MB),
+  RUNASSAY_LIMIT_PROCESSES: Count.default(defaultLimits.RUNASSAY_LIMIT_PROCESSES),
+  RUNASSAY_LIMIT_OUTPUT_MB: Count.default(defaultLimits.RUNASSAY_LIMIT_OUTPUT_MB),
 });
 
 /** The limits that the machine's owner sets, and the time that the caller does. */

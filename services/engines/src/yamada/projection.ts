@@ -1,4 +1,4 @@
-import { graphLimits } from "@runassay/core";
+import { limits } from "@runassay/core";
 import type { Work } from "../math/budget.ts";
 import { Failure } from "../math/failure.ts";
 import { abs, at, sign } from "../math/numbers.ts";
@@ -113,8 +113,8 @@ export function* project(skeleton: Skeleton, direction: number[]): Work<Projecti
     for (let next = place + 1, other = boxes[next]; other && other.left <= box.right; other = boxes[++next]) {
       if (other.bottom > box.top || other.top < box.bottom) continue;
       if (checkNeighbours(skeleton, seen, box.stroke.segment, other.stroke.segment)) continue;
-      if (intersect(skeleton, box.stroke, other.stroke) && ++crossingCount > graphLimits.crossings) {
-        throw new Failure("TOO_LARGE", `The diagram has more than the limit of ${graphLimits.crossings} crossings.`);
+      if (intersect(skeleton, box.stroke, other.stroke) && ++crossingCount > limits.graphCrossings) {
+        throw new Failure("TOO_LARGE", `The diagram has more than the limit of ${limits.graphCrossings} crossings.`);
       }
     }
     if (place % 16 === 15) yield;

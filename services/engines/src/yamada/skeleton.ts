@@ -1,4 +1,4 @@
-import { type Graph, graphLimits } from "@runassay/core";
+import { type Graph, limits } from "@runassay/core";
 import { Failure } from "../math/failure.ts";
 import { at, dyadic } from "../math/numbers.ts";
 
@@ -52,8 +52,8 @@ function placesOf(list: { id: string }[], what: string): Map<string, number> {
 export function skeletonOf(graph: Graph): Skeleton {
   const { nodes, edges } = graph;
   const count = edges.reduce((sum, { points }) => sum + points.length - 1, 0);
-  if (count > graphLimits.segments) {
-    throw new Failure("TOO_LARGE", `The graph has ${count} segments; the limit is ${graphLimits.segments}.`);
+  if (count > limits.graphSegments) {
+    throw new Failure("TOO_LARGE", `The graph has ${count} segments; the limit is ${limits.graphSegments}.`);
   }
   placesOf(edges, "edges");
   const places = placesOf(nodes, "nodes");

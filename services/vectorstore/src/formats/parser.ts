@@ -1,12 +1,12 @@
 // HTML, PDF and DOCX are parsed in a thread, which is ended if a file takes too long or unpacks to too much.
 // This file is that thread's entry too, so import it only with `await import()`: it must be a file of its own in the bundle.
 import { parentPort, Worker, workerData } from "node:worker_threads";
-import { formatBytes } from "@runassay/core/limits";
+import { formatBytes, limits } from "@runassay/core/limits";
 import type { Extracted } from "./markdown.ts";
 
 export type Parse = { format: "html"; text: string } | { format: "pdf" | "docx"; bytes: Uint8Array };
 
-const parseLimits = { seconds: 120, memoryBytes: 1024 * 1024 * 1024 };
+const parseLimits = { seconds: limits.parseSeconds, memoryBytes: limits.parseMemoryBytes };
 const role = "runassay-parser";
 
 async function fromPdf(bytes: Uint8Array): Promise<Extracted> {
@@ -48,7 +48,10 @@ if (workerData === role) {
 let thread: Worker | undefined;
 let turn: Promise<unknown> = Promise.resolve();
 
-async function parseNow(wanted: Parse, { seconds, memoryBytes }: typeof parseLimits): Promise<Extracted> {
+async function parseNow(
+  wanted: Parse,
+  { seconds, memoryBytes }: Record<keyof typeof parseLimits, number>,
+): Promise<Extracted> {
   const worker = (thread ??= new Worker(new URL(import.meta.url), { workerData: role }));
   const { promise, resolve, reject } = Promise.withResolvers<Extracted | string>();
   const [deadline, ceiling] = [Date.now() + 1000 * seconds, process.memoryUsage.rss() + memoryBytes];
@@ -73,8 +76,11 @@ async function parseNow(wanted: Parse, { seconds, memoryBytes }: typeof parseLim
 }
 
 /** Parses one file at a time. */
-export function parse(wanted: Parse, limits = parseLimits): Promise<Extracted> {
-  const parsed = turn.then(() => parseNow(wanted, limits));
+export function parse(
+  wanted: Parse,
+  allowed: Record<keyof typeof parseLimits, number> = parseLimits,
+): Promise<Extracted> {
+  const parsed = turn.then(() => parseNow(wanted, allowed));
   turn = parsed.catch(() => undefined);
   return parsed;
 }

@@ -1,10 +1,10 @@
 import { basename, extname } from "node:path";
 import {
+  type DocumentFailure,
   DocumentInput,
   formatBytes,
-  knowledgeLimits,
+  limits,
   parseInput,
-  type DocumentFailure,
   type RecordFields,
 } from "@runassay/core";
 import { storable } from "../text/analyse.ts";
@@ -25,8 +25,8 @@ async function bytesOf(content: Content): Promise<Buffer> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const part of content) {
-    if ((size += part.length) > knowledgeLimits.fileBytes)
-      throw new Error(`It is over ${formatBytes(knowledgeLimits.fileBytes)}. Split it.`);
+    if ((size += part.length) > limits.documentFileBytes)
+      throw new Error(`It is over ${formatBytes(limits.documentFileBytes)}. Split it.`);
     parts.push(part);
   }
   return Buffer.concat(parts);
@@ -78,8 +78,8 @@ export function failureOf({ id, source }: { id: string; source: string }, cause:
 }
 
 function checked({ title, ...document }: DocumentInput): DocumentInput {
-  if (document.text.length > knowledgeLimits.documentCharacters) {
-    throw new Error(`Its text is over ${knowledgeLimits.documentCharacters} characters. Split it.`);
+  if (document.text.length > limits.documentLength) {
+    throw new Error(`Its text is over ${limits.documentLength} characters. Split it.`);
   }
   return parseInput(DocumentInput, { ...document, title: title?.slice(0, 1000) });
 }

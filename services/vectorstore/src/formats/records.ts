@@ -1,5 +1,5 @@
 import { pipeline, Readable } from "node:stream";
-import { knowledgeLimits, type DocumentInput, type RecordFields } from "@runassay/core";
+import { type DocumentInput, jsonExcess, limits, type RecordFields } from "@runassay/core";
 import { storable } from "../text/analyse.ts";
 
 export type Row = { row: number; values: Record<string, unknown> } | { row: number; error: string };
@@ -8,7 +8,9 @@ export async function* jsonRows(text: AsyncIterable<string>): AsyncGenerator<Row
   let [row, rest, overlong] = [0, "", false];
   function* rowOf(line: string): Generator<Row> {
     row++;
-    if (overlong) yield { row, error: `The line is longer than ${2 * knowledgeLimits.documentCharacters} characters.` };
+    const excess = jsonExcess(line);
+    if (overlong) yield { row, error: `The line is longer than ${2 * limits.documentLength} characters.` };
+    else if (excess) yield { row, error: `The line ${excess}.` };
     else if (line.trim()) {
       try {
         const values: Record<string, unknown> | null = JSON.parse(line.trim());
@@ -25,7 +27,7 @@ export async function* jsonRows(text: AsyncIterable<string>): AsyncGenerator<Row
     const last = lines.pop();
     for (const line of lines) yield* rowOf(rest + line);
     rest += last;
-    if (rest.length > 2 * knowledgeLimits.documentCharacters) [rest, overlong] = ["", true];
+    if (rest.length > 2 * limits.documentLength) [rest, overlong] = ["", true];
   }
   yield* rowOf(rest);
 }
@@ -63,7 +65,7 @@ export async function* csvRows(text: AsyncGenerator<string>): AsyncGenerator<Row
     yield sample;
     yield* text;
   }
-  const parser = parse({ ...lenient, delimiter, max_record_size: 4 * knowledgeLimits.documentCharacters });
+  const parser = parse({ ...lenient, delimiter, max_record_size: 4 * limits.documentLength });
   const records: AsyncIterable<string[]> = pipeline(Readable.from(whole()), parser, () => undefined);
   let header: string[] | undefined;
   let row = 0;
@@ -125,7 +127,7 @@ export function documentOf(
     ([name, value]) => !chosen.includes(name) && value !== "" && value !== null,
   );
   const short = others.flatMap(([name, value]): [string, string | number | boolean][] =>
-    isScalar(value) && Math.max(name.length, String(value).length) <= knowledgeLimits.metadataCharacters
+    isScalar(value) && Math.max(name.length, String(value).length) <= limits.metadataLength
       ? [[storable(name), typeof value === "string" ? storable(value) : value]]
       : [],
   );
@@ -134,6 +136,6 @@ export function documentOf(
     title,
     text:
       text ?? others.map(([name, value]) => `${name}: ${isScalar(value) ? value : JSON.stringify(value)}`).join("\n"),
-    metadata: Object.fromEntries(short.slice(0, knowledgeLimits.metadataFields)),
+    metadata: Object.fromEntries(short.slice(0, limits.metadataFields)),
   };
 }

@@ -1,4 +1,4 @@
-import { type SpecOf, toolchainOf } from "@runassay/core";
+import { limits, type SpecOf, toolchainOf } from "@runassay/core";
 import { canonicalJson, sha256Hex } from "@runassay/mesh";
 import type { Job } from "../../job.ts";
 import { type Limits, overLimit } from "../../sandbox/command.ts";
@@ -12,18 +12,15 @@ import { contentOf, type FileEntry, folderEntries } from "./tree/entries.ts";
 import { obtainBase } from "./tree/source.ts";
 import type { Trial, TrialResult, Workspace } from "./workspace.ts";
 
-/** Reports are held in memory. */
-const reportsBytes = 128 * 1024 * 1024;
-
-async function withReports(aftermath: Aftermath, limits: Limits): Promise<Omit<TrialResult, "durationMs">> {
+async function withReports(aftermath: Aftermath, allowed: Limits): Promise<Omit<TrialResult, "durationMs">> {
   const folder = aftermath.folderOf("reports");
   const files: FileEntry[] = [];
   let bytes = 0;
   for (const entry of folder ? folderEntries(folder, { unlock: true }) : []) {
     // An empty file or a folder takes room too.
     bytes += 512 + ("size" in entry ? entry.size : 0);
-    if (bytes > reportsBytes)
-      return { ending: overLimit("output", { ...limits, outputBytes: reportsBytes }), reports: new Map() };
+    if (bytes > limits.reportsBytes)
+      return { ending: overLimit("output", { ...allowed, outputBytes: limits.reportsBytes }), reports: new Map() };
     if (entry.mode === "100644" || entry.mode === "100755") files.push(entry);
   }
   const reports = new Map<string, Uint8Array>();
@@ -43,7 +40,7 @@ export async function openWorkspace(spec: SpecOf<"verify">, job: Job): Promise<W
   const ground = { site, stage, base, spec };
   const onBase = await obtainInstalled(ground, new Map());
   const buildCache = new BuildCache(ground);
-  const limits = limitsOf(ground, spec.timeoutSeconds);
+  const allowed = limitsOf(ground, spec.timeoutSeconds);
 
   async function runTrial(trial: Trial): Promise<TrialResult> {
     const { changes, setupOn } = trial;
@@ -65,7 +62,7 @@ export async function openWorkspace(spec: SpecOf<"verify">, job: Job): Promise<W
     const aftermath = await stage.run({ volumes, tools, network: false }, command);
     const durationMs = performance.now() - started;
     if (trial.trusted && !setupOn) await buildCache.learnFrom(aftermath);
-    return { ...(await withReports(aftermath, limits)), durationMs };
+    return { ...(await withReports(aftermath, allowed)), durationMs };
   }
 
   const { checkout, mounts } = site.host;
@@ -75,14 +72,14 @@ export async function openWorkspace(spec: SpecOf<"verify">, job: Job): Promise<W
     basePaths: [...base.files.keys()],
     readBase: async (path) => base.read(path),
     identity: sha256Hex(
-      canonicalJson([base.gitTree, onBase.id, stage.toolchain, stage.borrowed, stage.isolation, limits]),
+      canonicalJson([base.gitTree, onBase.id, stage.toolchain, stage.borrowed, stage.isolation, allowed]),
     ),
     subjects: [
       { name: "base", digest: { gitTree: base.gitTree, ...(base.gitCommit && { gitCommit: base.gitCommit }) } },
     ],
     conditions: {
       isolation: stage.isolation,
-      limits,
+      limits: allowed,
       ...(site.inPod && { toolchain: toolchainOf(spec) }),
       ...(spec.setup && { setup: { command: spec.setup, cached: onBase.cached } }),
       ...(checkout && { borrowed: [...checkout.dependencies, ...(mounts ?? [])] }),

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { prepareSeconds } from "@runassay/core";
+import { limits } from "@runassay/core";
 import { describeEnding } from "../../../sandbox/command.ts";
 import { pickVariables } from "../../../sandbox/toolchains.ts";
 import { commandOf, type Ground } from "../commands.ts";
@@ -47,7 +47,7 @@ export async function runSetup(ground: Ground, changes: Changes, name: string): 
   const command = commandOf(ground, {
     argv: spec.setup ?? [],
     env: { ...networkEnv(ground), ...registries.env },
-    seconds: prepareSeconds,
+    seconds: limits.prepareSeconds,
     network: true,
     onOutput(chunk) {
       chunks.push(chunk);
