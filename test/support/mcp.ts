@@ -1,3 +1,5 @@
+// Tests have no tsconfig, and without this the linter does not know Symbol.asyncDispose.
+/// <reference lib="esnext.disposable" />
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 
 /** The official client, speaking 2026-07-28 unless `mode` is "legacy". */
