@@ -84,23 +84,48 @@ it("takes a person through sign-in and consent in Chromium, on pages that axe fi
   expect([...faults, ...(await accessFaults(page))]).toEqual([]);
 });
 
+/** No test may call out, so these addresses are answered here. */
+function publish(documents: Record<string, object>) {
+  const realFetch = fetch;
+  const spy = vi.spyOn(globalThis, "fetch").mockImplementation(async (input, init) => {
+    const document = documents[input instanceof Request ? input.url : String(input)];
+    return document ? Response.json(document) : realFetch(input, init);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
 describe("a client's metadata document", () => {
-  it.each(Object.entries(sdks))("takes the place of registration, for %s", async (_, sdk) => {
+  function described(more = {}) {
     const clientMetadataUrl = `https://editor.example/${Math.random()}.json`;
     const memory = hostMemory({ clientMetadataUrl });
-    // No test may call out, so this one address is answered here.
-    const realFetch = fetch;
-    const spy = vi
-      .spyOn(globalThis, "fetch")
-      .mockImplementation(async (url, init) =>
-        url === clientMetadataUrl
-          ? Response.json({ ...memory.provider.clientMetadata, client_id: clientMetadataUrl })
-          : realFetch(url, init),
-      );
-    onTestFinished(() => spy.mockRestore());
+    publish({ [clientMetadataUrl]: { ...memory.provider.clientMetadata, client_id: clientMetadataUrl, ...more } });
+    return { clientMetadataUrl, memory };
+  }
+
+  it.each(Object.entries(sdks))("takes the place of registration, for %s", async (_, sdk) => {
+    const { clientMetadataUrl, memory } = described();
     await using mcp = await connectByOAuth(sdk, `${edge.url}/mcp`, allow, memory);
     expect(mcp.kept.client.client_id).toBe(clientMetadataUrl);
     expect((await mcp.client.listTools()).tools.length).toBeGreaterThan(0);
+  });
+
+  const granting = (type: string) => ({
+    grant_types: ["authorization_code", "refresh_token", `urn:ietf:params:oauth:grant-type:${type}`],
+  });
+  const signing = {
+    token_endpoint_auth_method: "private_key_jwt",
+    token_endpoint_auth_methods_supported: ["none", "private_key_jwt"],
+    token_endpoint_auth_signing_alg: "RS256",
+    jwks_uri: "https://editor.example/jwks.json",
+  };
+  it.each([
+    ["Claude's", granting("jwt-bearer")],
+    ["VS Code's", granting("device_code")],
+    ["Claude Code's", { redirect_uris: ["http://localhost/callback"] }],
+    ["ChatGPT's", signing],
+  ])("may offer more than this server takes, as %s does", async (_, more) => {
+    await using mcp = await connectByOAuth(newest, `${edge.url}/mcp`, allow, described(more).memory);
+    expect(mcp.kept.tokens).toMatchObject({ scope: "read write", refresh_token: expect.any(String) });
   });
 });
 
