@@ -44,6 +44,7 @@ export async function startPostgres(settings: string[] = []) {
   let server = await launch();
   const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
   return {
+    pid: () => server.child.pid!,
     /** The address of a new, empty database. */
     async newDatabase() {
       const name = `test_${randomUUID().replaceAll("-", "")}`;
@@ -66,7 +67,7 @@ export async function startPostgres(settings: string[] = []) {
 }
 
 /** A real NATS with JetStream on loopback, with no data from any before it. */
-export async function startNats(wanted?: number) {
+export async function startNats(wanted?: number, more: string[] = []) {
   const folder = tempFolder();
   const port = wanted ?? (await freePort());
   const server = start("nats-server", [
@@ -77,10 +78,12 @@ export async function startNats(wanted?: number) {
     "127.0.0.1",
     "--port",
     String(port),
+    ...more,
   ]);
   await server.printed(/Server is ready/);
   return {
     port,
+    pid: server.child.pid!,
     url: `nats://127.0.0.1:${port}`,
     async [Symbol.asyncDispose]() {
       await server.stop("SIGKILL");

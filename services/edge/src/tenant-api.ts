@@ -1,4 +1,4 @@
-import { isFinished, parseRunSpec, RunassayError, type Api, type Run } from "@runassay/core";
+import { hasCode, isFinished, parseRunSpec, RunassayError, type Api, type Run } from "@runassay/core";
 import { putBlob, readBlob, trustedJson, type Blobs, type Knowledge, type Receipts, type Runs } from "@runassay/mesh";
 import { knowledgeApi } from "./knowledge-api.ts";
 
@@ -48,10 +48,15 @@ export function tenantApi(
     },
 
     async getReceipt(runId) {
-      const { phase } = await api.getRun(runId);
-      if (!isFinished(phase))
+      try {
+        return trustedJson((await receipts.get({ tenant, runId })).envelopeJson);
+      } catch (error) {
+        if (!hasCode(error, "NOT_FOUND")) throw error;
+        const { phase } = await api.getRun(runId);
+        // It may have finished between the two calls.
+        if (isFinished(phase)) return trustedJson((await receipts.get({ tenant, runId })).envelopeJson);
         throw new RunassayError("NOT_FOUND", `Run ${runId} is ${phase}. It gets its receipt when it finishes.`);
-      return trustedJson((await receipts.get({ tenant, runId })).envelopeJson);
+      }
     },
     listReceiptKeys: async () => (await receipts.listKeys({})).keys,
 

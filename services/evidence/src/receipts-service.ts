@@ -1,7 +1,33 @@
 import { createPublicKey, sign, type KeyObject } from "node:crypto";
 import { payloadType, preAuthEncoding, RunassayError, type Envelope } from "@runassay/core";
-import { sha256Hex, type Receipts } from "@runassay/mesh";
-import type { Db } from "./tables.ts";
+import { batched, sha256Hex, type Receipts } from "@runassay/mesh";
+import type { Db, ReceiptRow } from "./tables.ts";
+
+const store = batched(
+  async (db: Db, receipts: ReceiptRow[]) => {
+    await db
+      .insertInto("receipts")
+      .values(receipts)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    return receipts;
+  },
+  ({ envelope }) => envelope.length,
+);
+
+const read = batched(async (db: Db, wanted: Omit<ReceiptRow, "envelope">[]) => {
+  const receipts = await db
+    .selectFrom("receipts")
+    .selectAll()
+    .where("tenant", "in", [...new Set(wanted.map(({ tenant }) => tenant))])
+    .where(
+      "run_id",
+      "in",
+      wanted.map(({ run_id }) => run_id),
+    )
+    .execute();
+  return wanted.map(({ tenant, run_id }) => receipts.find((row) => row.tenant === tenant && row.run_id === run_id));
+});
 
 /** Records the key's public half, so that it stays listed after it is rotated out. */
 export async function receiptsService(db: Db, signingKey: KeyObject): Promise<Receipts> {
@@ -31,21 +57,13 @@ export async function receiptsService(db: Db, signingKey: KeyObject): Promise<Re
       const payload = Buffer.from(statementJson);
       const sig = sign(null, preAuthEncoding(payloadType, payload), signingKey).toString("base64");
       const envelope: Envelope = { payloadType, payload: payload.toString("base64"), signatures: [{ keyid, sig }] };
-      await db
-        .insertInto("receipts")
-        .values({ tenant, run_id: runId, envelope: JSON.stringify(envelope) })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+      await store(db, { tenant, run_id: runId, envelope: JSON.stringify(envelope) });
       return {};
     },
 
     async get({ tenant, runId }) {
-      const receipt = await db
-        .selectFrom("receipts")
-        .select("envelope")
-        .where("tenant", "=", tenant)
-        .where("run_id", "=", runId)
-        .executeTakeFirst();
+      // Postgres refuses a NUL even to compare it.
+      const receipt = !runId.includes("\0") && (await read(db, { tenant, run_id: runId }));
       if (!receipt) throw new RunassayError("NOT_FOUND", `Run ${runId} has no receipt. It gets one when it finishes.`);
       return { envelopeJson: receipt.envelope };
     },

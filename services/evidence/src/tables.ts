@@ -22,6 +22,7 @@ interface Tables {
 }
 
 export type BlobRow = Tables["blobs"];
+export type ReceiptRow = Tables["receipts"];
 export type Db = Kysely<Tables>;
 
 const migrations: Migration[] = [

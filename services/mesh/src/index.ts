@@ -1,4 +1,5 @@
 // The light parts. gRPC, the drivers and the tracing SDK are imported by path, by those who need them.
+export * from "./batch.ts";
 export * from "./blobs.ts";
 export * from "./bus/bus.ts";
 export * from "./bus/watch.ts";

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { log } from "../../../test/support/columns.ts";
 import { freePort } from "../../../test/support/processes.ts";
 import { startNats, startPostgres } from "../../../test/support/servers.ts";
@@ -18,6 +18,30 @@ it("announces across processes once NATS comes, and again after it returns witho
   }
 });
 
+it("signs in to NATS with the password in its address, and never takes tls:// in the clear", async () => {
+  await using nats = await startNats(undefined, ["--user", "me", "--pass", "p@ss"]);
+  const address = `me:p%40ss@127.0.0.1:${nats.port}`;
+  await using plain = openNatsBus({ url: `nats://${address}`, log });
+  await plain.ready;
+  const warn = vi.fn<() => void>();
+  await using _secure = openNatsBus({ url: `tls://${address}`, log: { warn } as any });
+  await expect.poll(() => JSON.stringify(warn.mock.calls)).toMatch(/tls/i);
+});
+
+it("gives up a query that gets no answer, and frees the locks of a transaction that was left open", async () => {
+  await using postgres = await startPostgres();
+  const url = await postgres.newDatabase();
+  await using impatient = await openPostgres(url, log, 1000);
+  await using other = await openPostgres(url, log);
+  await expect(sql`select pg_sleep(600)`.execute(impatient.kysely)).rejects.toMatchObject({ code: "UNAVAILABLE" });
+  const lock = sql`select pg_advisory_xact_lock(1)`;
+  const left = impatient.kysely.transaction().execute(async (tx) => {
+    await lock.execute(tx);
+    await lock.execute(other.kysely);
+  });
+  await expect(left).rejects.toMatchObject({ code: "UNAVAILABLE" });
+});
+
 it("queries again after Postgres crashes with a connection idle and another in a transaction", async () => {
   await using postgres = await startPostgres();
   await using database = await openPostgres(await postgres.newDatabase(), log);
@@ -27,7 +51,7 @@ it("queries again after Postgres crashes with a connection idle and another in a
     await postgres.restart();
     await sql`select 1`.execute(tx);
   });
-  await expect(interrupted).rejects.toThrow(/connection/i);
+  await expect(interrupted).rejects.toMatchObject({ code: "UNAVAILABLE" });
   await expect.poll(ask).toEqual([{ one: 1 }]);
 });
 

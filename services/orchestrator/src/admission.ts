@@ -4,8 +4,8 @@ import { canonicalJson, currentTraceparent, sha256Hex } from "@runassay/mesh";
 import type { Context } from "./context.ts";
 import { sealCredentials } from "./credentials.ts";
 import { recordEvents } from "./events.ts";
-import { enforceCap } from "./fairness.ts";
-import type { Db, RunRow } from "./tables.ts";
+import { enforceCaps } from "./fairness.ts";
+import { insertRows, type Db, type RunInputs, type RunRow } from "./tables.ts";
 
 export interface Submission {
   tenant: string;
@@ -14,6 +14,8 @@ export interface Submission {
   spec: unknown;
   credentialsJson?: string | undefined;
   hostJson?: string | undefined;
+  /** The quota of the tenant's plan, if the edge knows of one. */
+  monthlyRuns?: number | undefined;
   /** What makes a second submission the same run: the caller's key, or a child's place under its parent. */
   identity: { idempotency_key: string | null } | { parent_id: string; node: string };
 }
@@ -55,27 +57,19 @@ export async function requireInputs({ blobs }: Context, { tenant, kind, spec }: 
   }
 }
 
-async function sameRun(tx: Db, { tenant, identity }: Submission, specSha256: string): Promise<RunRow> {
-  const run = await tx
-    .selectFrom("runs")
-    .selectAll()
-    .where((row) => row.and({ tenant, ...identity }))
-    .executeTakeFirstOrThrow();
-  if (run.spec_sha256 !== specSha256) {
-    throw new RunassayError(
-      "CONFLICT",
-      `That idempotency key already names run ${run.id}, whose spec differs. Use a new key.`,
-    );
-  }
-  return run;
+/** A run that is ready to be stored. */
+export interface Applicant {
+  submission: Submission;
+  row: RunRow;
+  inputs: RunInputs;
 }
 
-/** Stores a run in the caller's transaction, or finds the one that the same submission made before. */
-export async function admit(
-  context: Context,
-  tx: Db,
-  submission: Submission,
-): Promise<{ run: RunRow; isNew: boolean }> {
+export interface Admitted {
+  run: RunRow;
+  isNew: boolean;
+}
+
+export function applicantOf(context: Context, submission: Submission): Applicant {
   const { tenant, spec, credentialsJson } = submission;
   const kind = requireKind(submission.kind);
   const specJson = JSON.stringify(spec);
@@ -113,21 +107,47 @@ export async function admit(
     finished_at: null,
     statement_json: null,
   };
-  const inserted = await tx
-    .insertInto("runs")
-    .values(row)
-    .onConflict((conflict) => conflict.doNothing())
-    .returning("id")
-    .executeTakeFirst();
-  if (!inserted) return { run: await sameRun(tx, submission, row.spec_sha256), isNew: false };
-
   const credentials =
     kind.credentials && credentialsJson ? sealCredentials(context.credentialKey, row.id, credentialsJson) : null;
-  await tx
-    .insertInto("run_inputs")
-    .values({ tenant, run_id: row.id, spec_json: specJson, host_json: submission.hostJson ?? null, credentials })
+  const inputs = { tenant, run_id: row.id, spec_json: specJson, host_json: submission.hostJson ?? null, credentials };
+  return { submission, row, inputs };
+}
+
+async function sameRun(tx: Db, { submission: { tenant, identity }, row }: Applicant): Promise<RunRow> {
+  const run = await tx
+    .selectFrom("runs")
+    .selectAll()
+    .where((each) => each.and({ tenant, ...identity }))
+    .executeTakeFirstOrThrow();
+  if (run.spec_sha256 !== row.spec_sha256) {
+    throw new RunassayError(
+      "CONFLICT",
+      `That idempotency key already names run ${run.id}, whose spec differs. Use a new key.`,
+    );
+  }
+  return run;
+}
+
+/** Stores runs in the caller's transaction, or finds those that the same submissions made before. */
+export async function admit(context: Context, tx: Db, applicants: Applicant[]): Promise<Admitted[]> {
+  const inserted = await tx
+    .insertInto("runs")
+    .values(applicants.map(({ row }) => row))
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
     .execute();
-  await recordEvents(tx, row, [{ type: "queued", message: waitingSummary }]);
-  await enforceCap(context, tx, row, "queued");
-  return { run: row, isNew: true };
+  const fresh = applicants.filter(({ row }) => inserted.some(({ id }) => id === row.id));
+  const runs = fresh.map(({ row }) => row);
+  await insertRows(
+    fresh.map(({ inputs }) => inputs),
+    (some) => tx.insertInto("run_inputs").values(some),
+  );
+  await recordEvents(tx, runs, () => [{ type: "queued", message: waitingSummary }]);
+  await enforceCaps(context, tx, runs, "queued");
+  const admitted: Admitted[] = [];
+  for (const applicant of applicants) {
+    const isNew = fresh.includes(applicant);
+    admitted.push({ run: isNew ? applicant.row : await sameRun(tx, applicant), isNew });
+  }
+  return admitted;
 }

@@ -1,7 +1,8 @@
+import assert from "node:assert";
 import { parseInput, RunassayError } from "@runassay/core";
 import type { Call } from "@runassay/mesh";
 import type { CancelChildRequest, RunChildReply, RunChildRequest } from "@runassay/mesh/generated/runassay/v1/leases";
-import { admit, requireKind } from "./admission.ts";
+import { admit, applicantOf, requireKind } from "./admission.ts";
 import { hold, topics, type Context } from "./context.ts";
 import { openCredentials } from "./credentials.ts";
 import { announce } from "./events.ts";
@@ -14,7 +15,7 @@ const holdSeconds = 25;
 export async function runChild(context: Context, request: RunChildRequest, call?: Call): Promise<RunChildReply> {
   const kind = requireKind(request.kind);
   const spec = parseInput(kind.spec, JSON.parse(request.specJson), request.kind);
-  const { parent, run, isNew } = await withLease(context, request, async (tx, leased) => {
+  const { parent, admitted } = await withLease(context, request, async (tx, leased) => {
     // Parents that filled a pool would wait for ever on children in the same one.
     if (kind.pool(spec) === leased.pool) {
       throw new RunassayError("INVALID_INPUT", `A child cannot run in its parent's pool, ${leased.pool}.`);
@@ -25,7 +26,7 @@ export async function runChild(context: Context, request: RunChildRequest, call?
       .where("run_id", "=", leased.id)
       .executeTakeFirstOrThrow();
     const inherits = credentials && kind.credentials === requireKind(leased.kind).credentials;
-    const admitted = await admit(context, tx, {
+    const applicant = applicantOf(context, {
       tenant: leased.tenant,
       kind: request.kind,
       spec,
@@ -33,8 +34,11 @@ export async function runChild(context: Context, request: RunChildRequest, call?
       hostJson: host_json ?? undefined,
       credentialsJson: inherits ? openCredentials(context.credentialKey, leased.id, credentials) : undefined,
     });
-    return { parent: leased, ...admitted };
+    return { parent: leased, admitted: await admit(context, tx, [applicant]) };
   });
+  const [first] = admitted;
+  assert(first);
+  const { run, isNew } = first;
   if (isNew) announce(context, run);
 
   const child = await hold(

@@ -1,18 +1,24 @@
 import type { RunEvent } from "@runassay/core";
 import { topics, type Context } from "./context.ts";
-import type { Db, RunRow } from "./tables.ts";
+import { insertRows, type Db, type RunRow } from "./tables.ts";
 
 type Numbered = Pick<RunRow, "id" | "tenant" | "sequence">;
+export type NewEvent = Omit<RunEvent, "sequence" | "at">;
 
-/** Stores events in the transaction that raised the run's `sequence` to the last one's number. */
-export async function recordEvents(tx: Db, run: Numbered, events: Omit<RunEvent, "sequence" | "at">[]): Promise<void> {
-  if (events.length === 0) return;
+/** Stores each run's events, in the transaction that raised its `sequence` to the last one's number. */
+export async function recordEvents<Run extends Numbered>(
+  tx: Db,
+  runs: Run[],
+  eventsOf: (run: Run) => NewEvent[],
+): Promise<void> {
   const at = new Date().toISOString();
-  const rows = events.map((event, index) => {
-    const sequence = run.sequence - events.length + 1 + index;
-    return { tenant: run.tenant, run_id: run.id, sequence, event_json: JSON.stringify({ sequence, at, ...event }) };
-  });
-  await tx.insertInto("run_events").values(rows).execute();
+  const rows = runs.flatMap((run) =>
+    eventsOf(run).map((event, index, { length }) => {
+      const sequence = run.sequence - length + 1 + index;
+      return { tenant: run.tenant, run_id: run.id, sequence, event_json: JSON.stringify({ sequence, at, ...event }) };
+    }),
+  );
+  await insertRows(rows, (some) => tx.insertInto("run_events").values(some));
 }
 
 /** Tells all who wait that a run has changed its state. Call it after the commit. */

@@ -6,55 +6,56 @@ import type { Db, RunRow } from "./tables.ts";
 const capNames = { queued: "maxQueued", leased: "maxRunning" } as const;
 type CappedState = keyof typeof capNames;
 
-/** A count misses runs that are not committed yet, one for each connection. This far below a cap, that cannot matter. */
-const unseenRuns = 60;
-
 export function capOf({ caps }: Context, tenant: string, state: CappedState): number {
   return caps?.tenants[tenant]?.[capNames[state]] ?? caps?.defaults[capNames[state]] ?? Infinity;
 }
 
-/** Refuses a run, just now stored or leased in this transaction, that puts its tenant over a cap. */
-export async function enforceCap(context: Context, tx: Db, run: RunRow, state: CappedState): Promise<void> {
-  const cap = capOf(context, run.tenant, state);
-  if (cap === Infinity || run.parent_id !== null) return;
-  const held = tx
-    .selectFrom("runs")
-    .select(({ fn }) => fn.countAll<number>().as("runs"))
-    .where((row) => row.and({ finished_at: null, parent_id: null, state, tenant: run.tenant }));
-  const count = async (): Promise<number> => (await held.executeTakeFirstOrThrow()).runs;
-  if ((await count()) <= cap - unseenRuns) return;
-  // Held to the commit, so that of two at once, the second counts the first.
-  if (context.dialect === "postgres")
-    await sql`select pg_advisory_xact_lock(hashtext(${state + run.tenant}))`.execute(tx);
-  if ((await count()) <= cap) return;
-  const having = `The tenant ${run.tenant} has ${cap} ${state} runs, which is its ${capNames[state]}.`;
-  throw new RunassayError("RATE_LIMITED", `${having} Try again when some have finished.`);
+/** Held to the commit, so that of two transactions that count the same thing, the second counts the first's runs. */
+export async function countInTurn({ dialect }: Context, tx: Db, what: string): Promise<void> {
+  if (dialect === "postgres") await sql`select pg_advisory_xact_lock(hashtext(${what}))`.execute(tx);
 }
 
-/** Holds for a queued run that its tenant's cap would let start. */
-export function withinCap(context: Context): Expression<SqlBool> {
+/** Refuses runs, just now stored or leased in this transaction, that put a tenant over a cap. */
+export async function enforceCaps(context: Context, tx: Db, runs: RunRow[], state: CappedState): Promise<void> {
+  const tenants = new Set(runs.filter((run) => run.parent_id === null).map((run) => run.tenant));
+  // In one order everywhere, so that no two transactions wait for each other.
+  for (const tenant of [...tenants].toSorted()) {
+    const cap = capOf(context, tenant, state);
+    if (cap === Infinity) continue;
+    await countInTurn(context, tx, state + tenant);
+    const { rows } = await sql<{ runs: number }>`select count(*) as runs from runs
+      where finished_at is null and parent_id is null and state = ${state} and tenant = ${tenant}`.execute(tx);
+    if ((rows[0]?.runs ?? 0) <= cap) continue;
+    const having = `The tenant ${tenant} has ${cap} ${state} runs, which is its ${capNames[state]}.`;
+    throw new RunassayError("RATE_LIMITED", `${having} Try again when some have finished.`);
+  }
+}
+
+/** The tenants that may start no more runs, but for children. */
+function tenantsAtCap(context: Context): Expression<string> {
   const { caps } = context;
-  if (!caps) return sql`true`;
+  if (!caps) return sql`select '' as tenant`;
   const own = Object.keys(caps.tenants).map(
     (name) => sql`when ${name} then ${sql.lit(capOf(context, name, "leased"))}`,
   );
   const usual = sql.lit(caps.defaults.maxRunning);
   const cap = own.length === 0 ? usual : sql`case tenant ${sql.join(own, sql` `)} else ${usual} end`;
-  return sql`(parent_id is not null or tenant not in (
-    select tenant from runs where finished_at is null and state = 'leased' and parent_id is null
-    group by tenant having count(*) >= ${cap}))`;
+  return sql`select tenant from runs where finished_at is null and state = 'leased' and parent_id is null
+    group by tenant having count(*) >= ${cap}`;
 }
 
-/** The id of a pool's next run. Tenants take turns in the order of their names, each with its oldest run. */
-export function nextInTurn(context: Context, tx: Db, pool: string): Expression<string> {
-  const first = tx
-    .selectFrom("runs")
-    .select("id")
-    .where((row) => row.and({ finished_at: null, state: "queued", pool, owner: context.owner?.id ?? null }))
-    .where(withinCap(context))
-    .orderBy("tenant")
-    .orderBy("id")
-    .limit(1)
-    .$call((query) => (context.dialect === "postgres" ? query.forUpdate().skipLocked() : query));
-  return sql`coalesce(${first.where("tenant", ">", context.lastServed.get(pool) ?? "")}, ${first})`;
+/** Locks a pool's next runs, and gives their ids. Tenants take turns in the order of their names, each with its oldest. */
+export function nextInTurn(context: Context, pool: string, most: number): Expression<string> {
+  const { owner, dialect, lastServed } = context;
+  const oldest = (ofTenants: Expression<SqlBool>): Expression<string> => sql`
+    select id from runs
+    where finished_at is null and state = 'queued' and pool = ${pool} and ${owner ? sql`owner = ${owner.id}` : sql`owner is null`}
+      and ${ofTenants} and (parent_id is not null or tenant not in (select tenant from at_cap))
+    order by tenant, id limit ${most} ${sql.raw(dialect === "postgres" ? "for update skip locked" : "")}`;
+  // Materialized, since a limit that the planner runs twice takes twice as many.
+  return sql`(
+    with at_cap as materialized (${tenantsAtCap(context)}),
+      later as materialized (${oldest(sql`tenant > ${lastServed.get(pool) ?? ""}`)}),
+      earlier as materialized (${oldest(sql`not exists (select 1 from later)`)})
+    select id from later union all select id from earlier)`;
 }

@@ -3,27 +3,44 @@ import { issueGrant, type Grant } from "@runassay/mesh";
 import type { LeaseRef } from "@runassay/mesh/generated/runassay/v1/leases";
 import type { Context } from "./context.ts";
 import type { Db, RunRow } from "./tables.ts";
+import { readRun } from "./views.ts";
 
 export function leaseLost({ runId }: LeaseRef): RunassayError {
   return new RunassayError("LEASE_LOST", `The lease on run ${runId} has ended.`);
 }
 
-/** The run that a lease holds. With `lock`, no one can end the lease before the transaction does. */
-export async function leasedRun(db: Db, lease: LeaseRef, lock = false): Promise<RunRow> {
-  const query = db.selectFrom("runs").selectAll().where("id", "=", lease.runId).where("lease_id", "=", lease.leaseId);
-  const run = await (lock ? query.forUpdate() : query).executeTakeFirst();
-  if (!run) throw leaseLost(lease);
+/** A condition on a run, checked under the lock of the transaction that changes it. */
+export type Fence = (run: RunRow) => boolean;
+
+function heldBy(lease: LeaseRef, run: RunRow | undefined): RunRow {
+  if (run?.lease_id !== lease.leaseId) throw leaseLost(lease);
   return run;
+}
+
+/** The run that a lease holds. */
+export async function leasedRun(db: Db, lease: LeaseRef): Promise<RunRow> {
+  return heldBy(lease, await readRun(db, lease.runId));
+}
+
+/** Reads runs, by id, that no one else can change before the transaction ends. */
+export async function lockRuns({ dialect }: Context, tx: Db, ids: string[]): Promise<Map<string, RunRow>> {
+  // In one order everywhere, so that no two transactions wait for each other.
+  const query = tx.selectFrom("runs").selectAll().where("id", "in", ids).orderBy("id");
+  // SQLite lets in one writer at a time, so its rows need no lock.
+  const runs = await (dialect === "postgres" ? query.forUpdate() : query).execute();
+  return new Map(runs.map((run) => [run.id, run]));
 }
 
 /** Makes an engine's writes in one transaction, or none of them if its lease has ended. */
 export function withLease<T>(
-  { db, dialect }: Context,
+  context: Context,
   lease: LeaseRef,
   write: (tx: Db, run: RunRow) => Promise<T>,
 ): Promise<T> {
-  // SQLite lets in one writer at a time, so its rows need no lock.
-  return db.transaction().execute(async (tx) => write(tx, await leasedRun(tx, lease, dialect === "postgres")));
+  return context.db.transaction().execute(async (tx) => {
+    const runs = await lockRuns(context, tx, [lease.runId]);
+    return write(tx, heldBy(lease, runs.get(lease.runId)));
+  });
 }
 
 /** A grant that lasts as long as the run's present attempt may. */

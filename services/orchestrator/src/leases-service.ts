@@ -15,7 +15,14 @@ export function leasesService(context: Context): Leases {
   return {
     async acquire(request, call) {
       const waiting = { topic: topics.pool(request.pool), seconds: acquireSeconds, call };
-      return { lease: await hold(context, waiting, () => lease(context, request), Boolean) };
+      return {
+        leases: await hold(
+          context,
+          waiting,
+          () => lease(context, request),
+          ({ length }) => length > 0,
+        ),
+      };
     },
 
     async renew(request, call) {
@@ -44,7 +51,8 @@ export function leasesService(context: Context): Leases {
       const ended = await finish(context, {
         ...request,
         outcome,
-        fence: (row) => row("lease_id", "=", request.leaseId),
+        fence: (row) => row.lease_id === request.leaseId,
+        sizeBytes: request.items.reduce((sum, { itemJson }) => sum + itemJson.length, request.outcomeJson.length),
       });
       if (!ended) throw leaseLost(request);
       return {};

@@ -6,10 +6,10 @@ import { queueDueAt, requireKind, waitingSummary } from "./admission.ts";
 import type { Context } from "./context.ts";
 import { credentialsFor } from "./credentials.ts";
 import { announce, recordEvents } from "./events.ts";
-import { enforceCap, nextInTurn } from "./fairness.ts";
-import { grantFor } from "./fence.ts";
-import { finish, unconcluded, type Fence } from "./finishing.ts";
-import type { Db, RunRow } from "./tables.ts";
+import { enforceCaps, nextInTurn } from "./fairness.ts";
+import { grantFor, lockRuns, type Fence } from "./fence.ts";
+import { finish, unconcluded } from "./finishing.ts";
+import { storableText, type Db, type RunInputs, type RunRow } from "./tables.ts";
 import { storedItems } from "./views.ts";
 
 /** Locks the worker's row, and says whether the worker was still in service. */
@@ -24,9 +24,18 @@ export async function touchWorker(tx: Db, name: string, retire: boolean): Promis
   return row !== undefined;
 }
 
-function takeNext(context: Context, tx: Db, { worker, pool }: AcquireRequest): Promise<RunRow | undefined> {
+/** No worker has more room than this, and it bounds the size of a reply. */
+const mostLeases = 32;
+
+interface Taken {
+  run: RunRow;
+  inputs: RunInputs;
+  items: Lease["items"];
+}
+
+async function take(context: Context, tx: Db, { worker, pool }: AcquireRequest, most: number): Promise<Taken[]> {
   const now = Date.now();
-  return tx
+  const runs = await tx
     .updateTable("runs")
     .set((column) => ({
       state: "leased",
@@ -40,38 +49,44 @@ function takeNext(context: Context, tx: Db, { worker, pool }: AcquireRequest): P
       attempt: column("attempt", "+", 1),
       sequence: column("sequence", "+", 1),
     }))
-    .where("id", "=", nextInTurn(context, tx, pool))
+    .where("id", "in", nextInTurn(context, pool, most))
     .returningAll()
-    .executeTakeFirst();
+    .execute();
+  const [first] = runs;
+  if (!first) return [];
+  // A local process fences each run in a sandbox of its own, so it is never used up.
+  const usesUp = !context.owner && runs.some(({ kind }) => requireKind(kind).singleUse);
+  if (!context.owner && !(await touchWorker(tx, worker, usesUp))) {
+    throw new RunassayError("FORBIDDEN", `${worker} is retired, and gets no further lease.`);
+  }
+  const small = await tx
+    .selectFrom("run_inputs")
+    .selectAll()
+    .where(
+      "run_id",
+      "in",
+      runs.map(({ id }) => id),
+    )
+    .where(sql`octet_length(spec_json)`, "<=", Math.floor(limits.specBytes / runs.length))
+    .orderBy("tenant")
+    .orderBy("run_id")
+    .execute();
+  // Large specs, or the items of earlier attempts, could outgrow one reply.
+  if (runs.length > 1 && (usesUp || small.length < runs.length || runs.some(({ attempt }) => attempt > 1))) {
+    throw new RunassayError("RATE_LIMITED", "These runs are leased one at a time.");
+  }
+  await recordEvents(tx, runs, () => [{ type: "started", message: `Started on ${worker}.` }]);
+  const items = first.attempt > 1 ? await storedItems(tx, first.id) : [];
+  await enforceCaps(context, tx, runs, "leased");
+  return small.flatMap((inputs) =>
+    runs.filter(({ id }) => id === inputs.run_id).map((run) => ({ run, inputs, items })),
+  );
 }
 
-/** Gives the worker the pool's next queued run, if there is one. */
-export async function lease(context: Context, request: AcquireRequest): Promise<Lease | undefined> {
-  const taking = context.db.transaction().execute(async (tx) => {
-    const run = await takeNext(context, tx, request);
-    if (!run) return undefined;
-    // A local process fences each run in a sandbox of its own, so it is never used up.
-    if (!context.owner && !(await touchWorker(tx, request.worker, requireKind(run.kind).singleUse ?? false))) {
-      throw new RunassayError("FORBIDDEN", `${request.worker} is retired, and gets no further lease.`);
-    }
-    await recordEvents(tx, run, [{ type: "started", message: `Started on ${request.worker}.` }]);
-    const inputs = await tx.selectFrom("run_inputs").selectAll().where("run_id", "=", run.id).executeTakeFirstOrThrow();
-    const items = run.attempt > 1 ? await storedItems(tx, run.id) : [];
-    await enforceCap(context, tx, run, "leased");
-    return { run, inputs, items };
-  });
-  // Another lease took the tenant's last place first. The run stays queued.
-  const taken = await taking.catch((error: unknown) =>
-    hasCode(error, "RATE_LIMITED") ? undefined : Promise.reject(error),
-  );
-  if (!taken) return undefined;
-
-  const { run, inputs, items } = taken;
-  context.lastServed.set(run.pool, run.tenant);
-  context.metrics.started(run);
-  announce(context, run);
+async function leaseOf(context: Context, { run, inputs, items }: Taken): Promise<Lease> {
   const kind = requireKind(run.kind);
-  const spec: unknown = JSON.parse(inputs.spec_json);
+  const spec: unknown = (kind.digests ?? kind.collections) && JSON.parse(inputs.spec_json);
+  const purpose = kind.credentials ?? (context.owner && kind.localCredentials);
   return {
     runId: run.id,
     leaseId: run.lease_id ?? "",
@@ -79,13 +94,7 @@ export async function lease(context: Context, request: AcquireRequest): Promise<
     kind: run.kind,
     specJson: inputs.spec_json,
     hostJson: inputs.host_json ?? undefined,
-    credentialsJson: JSON.stringify(
-      await credentialsFor(
-        context,
-        { ...run, sealed: inputs.credentials },
-        kind.credentials ?? (context.owner && kind.localCredentials),
-      ),
-    ),
+    credentialsJson: JSON.stringify(await credentialsFor(context, { ...run, sealed: inputs.credentials }, purpose)),
     attempt: run.attempt,
     items,
     grant: grantFor(context, run, { digests: kind.digests?.(spec), collections: kind.collections?.(spec) }),
@@ -94,31 +103,51 @@ export async function lease(context: Context, request: AcquireRequest): Promise<
   };
 }
 
+/** Gives the worker the pool's next queued runs, if there are any. */
+export async function lease(context: Context, request: AcquireRequest): Promise<Lease[]> {
+  const most = Math.min(request.most || 1, mostLeases);
+  let taken: Taken[];
+  try {
+    taken = await context.db.transaction().execute((tx) => take(context, tx, request, most));
+  } catch (error) {
+    if (!hasCode(error, "RATE_LIMITED")) throw error;
+    // If even one is too many, another lease took the tenant's last place first. The run stays queued.
+    return most > 1 ? lease(context, { ...request, most: 1 }) : [];
+  }
+  for (const { run } of taken) {
+    context.lastServed.set(run.pool, run.tenant);
+    context.metrics.started(run);
+    announce(context, run);
+  }
+  return Promise.all(taken.map((each) => leaseOf(context, each)));
+}
+
 /** Takes a run from its engine and queues it again. One that has lost too many engines fails with the cause. */
-export async function requeue(context: Context, run: RunRow, cause: Finding, also?: Fence): Promise<void> {
-  const fence: Fence = (row) => row.and([row("lease_id", "=", run.lease_id), ...(also ? [also(row)] : [])]);
+export async function requeue(context: Context, run: RunRow, cause: Finding, also: Fence = () => true): Promise<void> {
+  const fence: Fence = (row) => row.state === "leased" && row.lease_id === run.lease_id && also(row);
   if (run.attempt > limits.resumes) {
     const message = `${cause.message} The run was started ${run.attempt} times, and is given up.`;
     await finish(context, { runId: run.id, fence, outcome: unconcluded("Failed", { ...cause, message }) });
     return;
   }
   const queued = await context.db.transaction().execute(async (tx) => {
+    const held = (await lockRuns(context, tx, [run.id])).get(run.id);
+    if (!held || !fence(held)) return undefined;
     const row = await tx
       .updateTable("runs")
-      .set((column) => ({
+      .set({
         state: "queued",
         phase: "Queued",
-        summary: `${cause.message} ${waitingSummary}`,
+        summary: storableText(`${cause.message} ${waitingSummary}`),
         lease_id: null,
         deadline_at: null,
         due_at: queueDueAt(context),
-        sequence: column("sequence", "+", 1),
-      }))
+        sequence: held.sequence + 1,
+      })
       .where("id", "=", run.id)
-      .where(fence)
       .returningAll()
-      .executeTakeFirst();
-    if (row) await recordEvents(tx, row, [{ type: "requeued", message: cause.message }]);
+      .executeTakeFirstOrThrow();
+    await recordEvents(tx, [row], () => [{ type: "requeued", message: cause.message }]);
     return row;
   });
   if (queued) announce(context, queued);

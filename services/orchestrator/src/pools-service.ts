@@ -48,7 +48,7 @@ export function poolsService(context: Context): Pools {
       const outcome = unconcluded("Failed", { code, message });
       for (const run of held) {
         if (final && (held.length === 1 || run.attempt >= sharedAttempts)) {
-          await finish(context, { runId: run.id, outcome, fence: (row) => row("lease_id", "=", run.lease_id) });
+          await finish(context, { runId: run.id, outcome, fence: (row) => row.lease_id === run.lease_id });
         } else await requeue(context, run, { code, message });
       }
       return { runs: held.length };
@@ -58,7 +58,7 @@ export function poolsService(context: Context): Pools {
       const outcome = unconcluded("Failed", { code, message });
       for (const run of await unfinished(db, { state: "queued", pool })) {
         if (run.created_at > Date.now() - 1000 * queuedForSeconds) continue;
-        await finish(context, { runId: run.id, outcome, fence: (row) => row("state", "=", "queued") });
+        await finish(context, { runId: run.id, outcome, fence: (row) => row.state === "queued" });
       }
       return {};
     },

@@ -8,15 +8,16 @@ import {
   RunassayError,
   type RunPage,
 } from "@runassay/core";
-import type { Call, Runs } from "@runassay/mesh";
+import { batched, type Call, type Runs } from "@runassay/mesh";
 import type { GetRequest, RunReply } from "@runassay/mesh/generated/runassay/v1/runs";
 import * as z from "zod";
-import { admit, requireInputs, requireKind, type Submission } from "./admission.ts";
+import { admit, applicantOf, requireInputs, requireKind, type Applicant, type Submission } from "./admission.ts";
 import { hold, topics, type Context } from "./context.ts";
 import { requireCredentials } from "./credentials.ts";
 import { announce } from "./events.ts";
 import { cancel } from "./finishing.ts";
-import { enforceQuota, usageAt } from "./quota.ts";
+import { enforceQuotas, usageAt } from "./quota.ts";
+import type { RunRow } from "./tables.ts";
 import { artifactsOf, findRun, runJson, summaryColumns, summaryOf } from "./views.ts";
 
 const IdempotencyKey = z
@@ -30,15 +31,28 @@ const Filter = z.object({ kind: Word.optional(), phase: Phase.optional(), cursor
 
 const eventsPerPage = 1000;
 
+const store = batched(
+  (context: Context, applicants: Applicant[]) =>
+    context.db.transaction().execute(async (tx) => {
+      const admitted = await admit(context, tx, applicants);
+      const fresh = applicants.filter((_, index) => admitted[index]?.isNew);
+      for (const { submission } of fresh) await requireCredentials(context, requireKind(submission.kind), submission);
+      await enforceQuotas(context, tx, fresh);
+      return admitted;
+    }),
+  ({ inputs }) => inputs.spec_json.length,
+);
+
 export function runsService(context: Context): Runs {
   const { db } = context;
 
-  async function get(request: GetRequest, call?: Call): Promise<RunReply> {
+  /** `known` is the run as this very turn of the event loop stored it, which spares the first look. */
+  async function get(request: GetRequest, call?: Call, known: RunRow[] = []): Promise<RunReply> {
     const { runId, waitSeconds, whilePhase } = request;
     const row = await hold(
       context,
       { topic: whilePhase === undefined ? topics.finished(runId) : topics.run(runId), seconds: waitSeconds, call },
-      () => findRun(db, request),
+      async () => known.pop() ?? findRun(db, request),
       ({ phase }) => isFinished(phase) || (whilePhase !== undefined && phase !== whilePhase),
     );
     return { runJson: await runJson(db, row) };
@@ -58,18 +72,13 @@ export function runsService(context: Context): Runs {
         identity: { idempotency_key: parseInput(IdempotencyKey, request.idempotencyKey, "Idempotency-Key") ?? null },
       };
       await requireInputs(context, submission);
-      const { run, isNew } = await db.transaction().execute(async (tx) => {
-        const admitted = await admit(context, tx, submission);
-        if (admitted.isNew) await requireCredentials(context, requireKind(name), submission);
-        if (admitted.isNew) await enforceQuota(context, tx, admitted.run, request.monthlyRuns);
-        return admitted;
-      });
+      const { run, isNew } = await store(context, applicantOf(context, submission));
       if (isNew) {
         announce(context, run);
         context.log.info({ run_id: run.id, tenant: run.tenant, kind: run.kind }, "run admitted");
       }
       if (!request.waitSeconds) return { runJson: await runJson(db, run) };
-      return get({ tenant: run.tenant, runId: run.id, waitSeconds: request.waitSeconds }, call);
+      return get({ tenant: run.tenant, runId: run.id, waitSeconds: request.waitSeconds }, call, isNew ? [run] : []);
     },
 
     get,

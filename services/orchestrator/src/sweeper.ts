@@ -1,5 +1,6 @@
 import type { Context } from "./context.ts";
-import { complete, finish, unconcluded, type Fence } from "./finishing.ts";
+import type { Fence } from "./fence.ts";
+import { complete, finish, unconcluded } from "./finishing.ts";
 import { requeue } from "./leasing.ts";
 import type { RunRow } from "./tables.ts";
 
@@ -9,7 +10,7 @@ const workerMemoryMs = 7 * 24 * 3600 * 1000;
 async function settle(context: Context, run: RunRow, now: number): Promise<void> {
   if (run.state === "frozen") return complete(context, run);
   // A renewal or a lease that came since the run was read wins.
-  const stillDue: Fence = (row) => row.and([row("state", "=", run.state), row("due_at", "<=", now)]);
+  const stillDue: Fence = (row) => row.state === run.state && (row.due_at ?? Infinity) <= now;
   if (run.state === "queued") {
     const message = `No engine of the pool ${run.pool} took the run in time. Check that its pods can start.`;
     await finish(context, {
@@ -25,7 +26,7 @@ async function settle(context: Context, run: RunRow, now: number): Promise<void>
   }
   const message = `The run took more than its ${run.timeout_ms / 1000} s. Give it less to do, or more time.`;
   const outcome = unconcluded("Failed", { code: "RUN_TIMED_OUT", message });
-  await finish(context, { runId: run.id, outcome, fence: (row) => row("lease_id", "=", run.lease_id) });
+  await finish(context, { runId: run.id, outcome, fence: (row) => row.lease_id === run.lease_id });
 }
 
 /** Deals with every run whose time has come: lost leases, time-outs, and statements that a crash left unsigned. */

@@ -1,6 +1,6 @@
 import type { Phase, Verdict } from "@runassay/core";
 import { bytesType, openTables, type Database, type Migration } from "@runassay/mesh";
-import { sql, type Kysely } from "kysely";
+import { sql, type Kysely, type RawBuilder } from "kysely";
 
 /** Times are milliseconds since 1970. */
 export interface RunRow {
@@ -43,9 +43,11 @@ interface OfRun {
   run_id: string;
 }
 
+export type RunInputs = OfRun & { spec_json: string; host_json: string | null; credentials: Uint8Array | null };
+
 interface Tables {
   runs: RunRow;
-  run_inputs: OfRun & { spec_json: string; host_json: string | null; credentials: Uint8Array | null };
+  run_inputs: RunInputs;
   run_events: OfRun & { sequence: number; event_json: string };
   /** What an unfinished run has finished. The statement takes them over. */
   run_items: OfRun & { position: number; item_json: string };
@@ -98,6 +100,24 @@ const migrations: Migration[] = [
     for (const statement of statements) await statement.execute(db);
   },
 ];
+
+/** Postgres holds no NUL in text. */
+export function storableText(text: string): string {
+  return text.replaceAll("\0", "\uFFFD");
+}
+
+/** Inserts any number of rows, keeping each statement's parameters under both databases' limits. */
+export async function insertRows<Row>(
+  rows: Row[],
+  insert: (some: Row[]) => { execute(): Promise<unknown> },
+): Promise<void> {
+  for (let at = 0; at < rows.length; at += 1000) await insert(rows.slice(at, at + 1000)).execute();
+}
+
+/** A VALUES list, by which one statement gives each row values of its own. Postgres takes them all for text. */
+export function valueRows<Row>(rows: Row[], columns: (keyof Row)[]): RawBuilder<unknown> {
+  return sql`values ${sql.join(rows.map((row) => sql`(${sql.join(columns.map((column) => row[column]))})`))}`;
+}
 
 export function openOrchestratorTables(database: Database): Promise<Db> {
   return openTables<Tables>(database, "orchestrator", migrations);

@@ -1,5 +1,5 @@
 import { RunassayError, type Artifact, type Item, type Run, type RunSummary, type Statement } from "@runassay/core";
-import { trustedJson } from "@runassay/mesh";
+import { batched, trustedJson } from "@runassay/mesh";
 import type { Db, RunRow } from "./tables.ts";
 
 export const summaryColumns = [
@@ -62,11 +62,16 @@ export async function runJson(db: Db, row: RunRow): Promise<string> {
   } satisfies Run);
 }
 
+export const readRun = batched(async (db: Db, ids: string[]) => {
+  const runs = await db.selectFrom("runs").selectAll().where("id", "in", ids).execute();
+  return ids.map((id) => runs.find((run) => run.id === id));
+});
+
 /** Another tenant's run is not found, just as one that never was. */
 export async function findRun(db: Db, { tenant, runId }: { tenant: string; runId: string }): Promise<RunRow> {
-  const query = db.selectFrom("runs").selectAll().where("id", "=", runId).where("tenant", "=", tenant);
-  const row = /^[\w-]{1,64}$/.test(runId) && (await query.executeTakeFirst());
-  if (!row) throw new RunassayError("NOT_FOUND", `There is no run ${JSON.stringify(runId.slice(0, 64))}.`);
+  const row = /^[\w-]{1,64}$/.test(runId) ? await readRun(db, runId) : undefined;
+  if (row?.tenant !== tenant)
+    throw new RunassayError("NOT_FOUND", `There is no run ${JSON.stringify(runId.slice(0, 64))}.`);
   return row;
 }
 

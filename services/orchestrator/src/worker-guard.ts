@@ -43,12 +43,12 @@ export function guardLeases(leases: Leases, { subject, jwksUrl, ownTokenFile }: 
 
   return {
     ...leases,
-    async acquire({ pool }, call) {
+    async acquire({ pool, most }, call) {
       const worker = await podOf(call);
       if (worker.slice(0, worker.lastIndexOf("-")) !== pool) {
         throw new RunassayError("FORBIDDEN", `${worker} is not a pod of the Engine ${pool}.`);
       }
-      return leases.acquire({ worker, pool }, call);
+      return leases.acquire({ worker, pool, most }, call);
     },
     async exportSpans(request, call) {
       await podOf(call);

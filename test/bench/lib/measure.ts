@@ -21,9 +21,9 @@ export async function medianMs(rounds: number, work: (round: number) => unknown)
 }
 
 /** A process's user and system time, which other work on the machine hardly stretches. It is counted in steps of 10 ms. */
-export function cpuMs(pid: number) {
+export function cpuMs(pid: number, withEndedChildren = false) {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]!.split(" ");
-  return 10 * (Number(fields[11]) + Number(fields[12]));
+  return 10 * fields.slice(11, withEndedChildren ? 15 : 13).reduce((sum, ticks) => sum + Number(ticks), 0);
 }
 
 /** The most memory that a process has held. */

@@ -26,7 +26,7 @@ describe.each(columns)("model credentials on $name", ({ open }) => {
     const rows = async (query: string) => (await sql.raw<any>(query).execute(services.database.kysely)).rows;
     return {
       ...services,
-      leaseTask: async () => (await services.leases.acquire({ worker: "pod", pool: "task" })).lease!,
+      leaseTask: async () => (await services.leases.acquire({ worker: "pod", pool: "task" })).leases[0]!,
       sealed: async () => (await rows("select credentials from run_inputs where credentials is not null")).length,
       /** Every value of every table. */
       async dump() {

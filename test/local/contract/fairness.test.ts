@@ -54,7 +54,7 @@ describe.each(columns)("fairness on $name", ({ open }) => {
     const waiting = Array.from({ length: 8 }, (_, index) =>
       services.leases
         .acquire({ worker: `w-${index}`, pool }, { signal: stop.signal })
-        .then(({ lease }) => lease && leases.push(lease), String),
+        .then((granted) => leases.push(...granted.leases), String),
     );
     await expect.poll(() => leases.length).toBeGreaterThanOrEqual(2);
     await services.stranger.submit(spec());

@@ -70,7 +70,7 @@ export async function openServices(column: Column, options: Partial<Orchestrator
     /** Takes the next run as a new worker. */
     async lease(worker = `pod-${workers++}`) {
       for (;;) {
-        const { lease } = await leases.acquire({ worker, pool });
+        const [lease] = (await leases.acquire({ worker, pool })).leases;
         if (lease) return lease;
       }
     },

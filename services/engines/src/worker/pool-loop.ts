@@ -1,5 +1,6 @@
 import { hasCode, kindNamed } from "@runassay/core";
 import { pause, untraced } from "@runassay/mesh";
+import type { Lease } from "@runassay/mesh/generated/runassay/v1/leases";
 import { attempt } from "./attempt.ts";
 import type { Station } from "./station.ts";
 
@@ -15,6 +16,16 @@ export async function workPool(station: Station, { pool, concurrency, isPod }: P
   const { leases, log, stopping } = station;
   const working = new Set<Promise<unknown>>();
   let freed = Promise.withResolvers<void>();
+  // It asks for one more run than have ended since it last asked. So quick runs come many to a call, and slow ones spread over the pool.
+  let ended = 0;
+  function start(lease: Lease): void {
+    const run = untraced(() => attempt(station, lease)).then(() => {
+      working.delete(run);
+      ended++;
+      return freed.resolve();
+    });
+    working.add(run);
+  }
   while (!stopping.aborted) {
     if (working.size >= concurrency) {
       await freed.promise;
@@ -22,18 +33,13 @@ export async function workPool(station: Station, { pool, concurrency, isPod }: P
       continue;
     }
     try {
-      const { lease } = await untraced(() => leases.acquire({ worker: station.name, pool }, { signal: stopping }));
-      if (!lease) {
-        // An orchestrator that is stopping answers at once.
-        await pause(50, stopping);
-        continue;
-      }
-      const run = untraced(() => attempt(station, lease)).then(() => {
-        working.delete(run);
-        return freed.resolve();
-      });
-      working.add(run);
-      if (isPod && kindNamed(lease.kind)?.singleUse) break;
+      const most = Math.min(ended + 1, concurrency - working.size);
+      ended = 0;
+      const granted = await untraced(() => leases.acquire({ worker: station.name, pool, most }, { signal: stopping }));
+      // An orchestrator that is stopping answers at once.
+      if (granted.leases.length === 0) await pause(50, stopping);
+      granted.leases.forEach(start);
+      if (isPod && granted.leases.some(({ kind }) => kindNamed(kind)?.singleUse)) break;
     } catch (error) {
       if (stopping.aborted) break;
       log.warn({ cause: String(error) }, "could not ask for a run");

@@ -1,4 +1,4 @@
-import { RunassayError } from "@runassay/core";
+import { hasCode } from "@runassay/core";
 import { pause } from "@runassay/mesh";
 
 /** Repeats a call that is safe to repeat while its service is away, until the signal aborts. */
@@ -8,9 +8,7 @@ export async function persist<T>(signal: AbortSignal, call: () => Promise<T>): P
     try {
       return await call();
     } catch (error) {
-      const { code } = RunassayError.from(error);
-      // An internal error is a database that is away, or else a fault that no retry mends.
-      if (code !== "UNAVAILABLE" && (code !== "INTERNAL" || failures >= 15)) throw error;
+      if (!hasCode(error, "UNAVAILABLE")) throw error;
       await pause(Math.min(2000, 100 * 2 ** failures), signal);
     }
   }

@@ -5,6 +5,7 @@ import { RunassayError } from "@runassay/core";
 import type * as z from "zod";
 import type { RpcPorts, ServiceConfig, ServiceContext } from "../process.ts";
 import { reportError, type Log } from "../telemetry/log.ts";
+import { meter } from "../telemetry/meter.ts";
 import { inSpan } from "../telemetry/spans.ts";
 import type { Call, Caller, Definition, Method, Service } from "./contract.ts";
 import { serverCredentials } from "./tls.ts";
@@ -56,7 +57,9 @@ function adapt(method: Method, handler: AnyHandler, callers: readonly string[], 
       else call.emit("error", failure);
     }
   }
+  const calls = meter().createCounter("runassay_rpc_calls", { description: "Calls from other services." });
   return (call: ServerCall, reply?: grpc.sendUnaryData<unknown>) => {
+    calls.add(1, { method: call.getPath() });
     // Calls outside any trace are idle polls, which would only be noise.
     const traceparent = call.metadata.get("traceparent")[0]?.toString();
     if (!traceparent) return void answer(call, reply);

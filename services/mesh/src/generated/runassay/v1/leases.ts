@@ -14,10 +14,12 @@ export interface AcquireRequest {
   /** Over the network, the worker is the pod that the token names, and the pool must be its Engine. */
   worker: string;
   pool: string;
+  /** How many runs it would take at once. By default, one. */
+  most?: number | undefined;
 }
 
 export interface AcquireReply {
-  lease?: Lease | undefined;
+  leases: Lease[];
 }
 
 export interface Lease {
@@ -198,7 +200,7 @@ export const LeaseRef: MessageFns<LeaseRef> = {
 };
 
 function createBaseAcquireRequest(): AcquireRequest {
-  return { worker: "", pool: "" };
+  return { worker: "", pool: "", most: undefined };
 }
 
 export const AcquireRequest: MessageFns<AcquireRequest> = {
@@ -208,6 +210,9 @@ export const AcquireRequest: MessageFns<AcquireRequest> = {
     }
     if (message.pool !== "") {
       writer.uint32(18).string(message.pool);
+    }
+    if (message.most !== undefined) {
+      writer.uint32(24).uint32(message.most);
     }
     return writer;
   },
@@ -241,6 +246,14 @@ export const AcquireRequest: MessageFns<AcquireRequest> = {
             message.pool = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.most = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -255,13 +268,13 @@ export const AcquireRequest: MessageFns<AcquireRequest> = {
 };
 
 function createBaseAcquireReply(): AcquireReply {
-  return { lease: undefined };
+  return { leases: [] };
 }
 
 export const AcquireReply: MessageFns<AcquireReply> = {
   encode(message: AcquireReply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.lease !== undefined) {
-      Lease.encode(message.lease, writer.uint32(10).fork()).join();
+    for (const v of message.leases) {
+      Lease.encode(v!, writer.uint32(10).fork()).join();
     }
     return writer;
   },
@@ -284,7 +297,7 @@ export const AcquireReply: MessageFns<AcquireReply> = {
               break;
             }
 
-            message.lease = Lease.decode(reader, reader.uint32());
+            message.leases.push(Lease.decode(reader, reader.uint32()));
             continue;
           }
         }
@@ -1532,7 +1545,7 @@ export const LeasesDefinition = {
   name: "Leases",
   fullName: "runassay.v1.Leases",
   methods: {
-    /** Waits a while for a run of the worker's pool. */
+    /** Waits a while for runs of the worker's pool. */
     acquire: {
       name: "Acquire",
       requestType: AcquireRequest as typeof AcquireRequest,
