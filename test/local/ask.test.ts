@@ -189,7 +189,7 @@ it("does nothing beyond its four tools for a model that obeys a planted instruct
   expect(result.answer).not.toContain("127.0.0.1");
 });
 
-it("fails when the provider is down, and when the collection is missing", async () => {
+it("fails when the provider is down", async () => {
   const down = () =>
     Response.json({ error: { message: "overloaded" } }, { status: 503, headers: { "retry-after-ms": "1" } });
   const { run, result } = await ask(acmeQuestions[0], (request) =>
@@ -197,10 +197,17 @@ it("fails when the provider is down, and when the collection is missing", async 
   );
   expect(run).toMatchObject({ phase: "Failed", findings: [{ code: "MODEL_UNAVAILABLE" }] });
   expect(result.status).toBeUndefined();
+});
+
+it("fails on a missing collection before it calls a model, and spends no embedding on finding that out", async () => {
   expect((await ask("Who?", acmeModel, "absent")).run).toMatchObject({
     phase: "Failed",
-    findings: [{ code: "NOT_FOUND" }],
+    findings: [{ code: "NOT_FOUND", message: expect.stringMatching(/no collection "absent".*There are: acme/) }],
   });
+  expect(model.requests).toEqual([]);
+  embeddings.texts = 0;
+  const { result } = await ask(acmeQuestions[1]);
+  expect(embeddings.texts).toBe(result.searches.length);
 });
 
 it("hangs up on the provider when cancelled", async () => {

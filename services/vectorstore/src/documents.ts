@@ -7,6 +7,7 @@ import {
 } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import { collectionsOf } from "./index/collections.ts";
+import { pageOf } from "./index/lookup.ts";
 import type { CollectionRow, DocumentRow, Store } from "./index/tables.ts";
 
 const summaryColumns = ["id", "title", "source", "version", "error", "digest", "passages", "updated_at"] as const;
@@ -38,7 +39,7 @@ export async function listDocuments(
     .where("collection", "=", collection.id)
     .where("id", ">", Buffer.from(cursor, "base64url").toString().replaceAll("\0", ""))
     .orderBy("id")
-    .limit(limit + 1)
+    .limit(pageOf(limit + 1))
     .execute();
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
@@ -60,15 +61,11 @@ export async function getDocument({ db }: Store, collection: CollectionRow, id: 
 }
 
 export async function listCollections(store: Store, tenant: string): Promise<Collection[]> {
-  const listed: Collection[] = [];
-  for (const { id, name, passages, model, dimension } of await collectionsOf(store, tenant)) {
-    const { documents } = await store.db
-      .selectFrom("documents")
-      .select((all) => all.fn.countAll<number>().as("documents"))
-      .where("collection", "=", id)
-      .where("version", ">", 0)
-      .executeTakeFirstOrThrow();
-    listed.push({ name, documents, passages, model: model ?? undefined, dimension: dimension ?? undefined });
-  }
-  return listed;
+  return (await collectionsOf(store, tenant)).map(({ name, documents, passages, model, dimension }) => ({
+    name,
+    documents,
+    passages,
+    model: model ?? undefined,
+    dimension: dimension ?? undefined,
+  }));
 }

@@ -90,6 +90,12 @@ export async function openVectorStore({
       const tenant = tenantOf(request, { key, call, covers: (grant) => grant.collections.includes(collection) });
       const wanted = parseInput(SearchRequest, JSON.parse(request.requestJson));
       const remote = remoteOf({ tenant, collection });
+      // A filter that nothing passes costs no call to a model or a server. So `ask` learns that its collection is there.
+      if (Object.values(wanted.filter ?? {}).some((values) => Array.isArray(values) && values.length === 0)) {
+        const model = remote ? undefined : (await existingCollection(store, { tenant, collection })).model;
+        const mode = model && context.embedder ? "hybrid" : "lexical";
+        return reply({ hits: [], mode: remote ? "remote" : mode });
+      }
       if (!remote) return reply(await search(context, { tenant, collection }, wanted, { signal: call?.signal, steps }));
       const { searchRemote } = await import("./search/remote.ts");
       return reply(

@@ -1,15 +1,8 @@
-import {
-  emptyReport,
-  hasCode,
-  RunassayError,
-  type Changes,
-  type DocumentInput,
-  type IngestReport,
-} from "@runassay/core";
+import { emptyReport, hasCode, RunassayError, type Changes, type IngestReport } from "@runassay/core";
 import type { Context } from "./context.ts";
-import { among } from "./index/bulk.ts";
 import { checkModel, existingCollection, findCollection, writing, type CollectionName } from "./index/collections.ts";
 import { fingerprintOf, prepare, type Prepared } from "./index/prepare.ts";
+import { refresh, staleAmong, type Unchanged } from "./index/refresh.ts";
 import type { CollectionRow, Store } from "./index/tables.ts";
 import { dropVectors } from "./index/vectors.ts";
 import { addDocuments, knownDocuments, noteFailures, removeDocuments, type Known } from "./index/write.ts";
@@ -19,52 +12,6 @@ function checkDistinct({ documents, delete: unwanted }: Changes): void {
   for (const { id } of documents) {
     if (seen.has(id)) throw new RunassayError("INVALID_INPUT", `The document ${JSON.stringify(id)} is named twice.`);
     seen.add(id);
-  }
-}
-
-/** An unchanged document may have moved, or have been put right again after a failed update. */
-async function refresh(
-  store: Store,
-  collection: CollectionRow,
-  unchanged: DocumentInput[],
-  known: Map<string, Known>,
-): Promise<void> {
-  const { db } = store;
-  const stale = unchanged.filter(({ id, source = null }) => known.get(id)?.error || known.get(id)?.source !== source);
-  for (const [source, documents] of Map.groupBy(stale, (document) => document.source ?? null)) {
-    await db
-      .updateTable("documents")
-      .set({ source, error: null })
-      .where("collection", "=", collection.id)
-      .where(
-        among(
-          store,
-          "id",
-          documents.map(({ id }) => id),
-        ),
-      )
-      .execute();
-  }
-  const rows = new Map(
-    unchanged.map(({ id, sections }) => [known.get(id)?.first_passage ?? -1, sections?.[0]?.location.row]),
-  );
-  const recordNumbers = [...rows].flatMap(([number, row]) => (row === undefined ? [] : [number]));
-  const firsts = await db
-    .selectFrom("passages")
-    .select(["number", "document_id", "location"])
-    .where("collection", "=", collection.id)
-    .where(among(store, "number", recordNumbers))
-    .execute();
-  for (const { number, document_id, location } of firsts) {
-    const moved = JSON.stringify({ row: rows.get(number) });
-    if (moved === location) continue;
-    await db
-      .updateTable("passages")
-      .set({ location: moved })
-      .where("collection", "=", collection.id)
-      .where("number", ">=", number)
-      .where("number", "<", number + (known.get(document_id)?.passages ?? 0))
-      .execute();
   }
 }
 
@@ -96,17 +43,21 @@ export async function applyChanges(
   const seen = await knownDocuments(store, before?.id ?? -1, ids);
 
   const report = { ...emptyReport(), failed: [...changes.failures] };
-  const [fresh, unchanged] = [[] as Prepared[], [] as DocumentInput[]];
+  const [fresh, unchanged] = [[] as Prepared[], [] as Unchanged[]];
   for (const document of changes.documents) {
     const fingerprint = fingerprintOf(document, chunking);
-    if (seen.get(document.id)?.fingerprint === fingerprint) {
-      unchanged.push(document);
+    const known = seen.get(document.id);
+    if (known?.fingerprint === fingerprint) {
+      unchanged.push({ given: document, known });
       continue;
     }
     const prepared = prepare(document, fingerprint, chunking);
     if (prepared.passages.length > 0) fresh.push(prepared);
     else report.failed.push({ id: document.id, source: document.source, error: "It has no text." });
   }
+  report.unchanged = unchanged.length;
+  const stale = await staleAmong(store, before?.id ?? -1, unchanged);
+  if (before && fresh.length + stale.length + report.failed.length + changes.delete.length === 0) return report;
 
   const model = embedder?.model ?? null;
   const texts = fresh.flatMap(({ passages }) => passages.map(({ indexed }) => indexed));
@@ -131,11 +82,15 @@ export async function applyChanges(
     await removeDocuments(tx, collection, held([...fresh.map(({ id }) => id), ...changes.delete]));
     const versioned = fresh.map((document) => ({ ...document, version: (known.get(document.id)?.version ?? 0) + 1 }));
     await addDocuments(tx, collection, versioned, vectors);
-    await refresh(tx, collection, unchanged, known);
+    // Another writer may have replaced one since, and then has the last word.
+    const still = stale.flatMap(({ given, known: was }) =>
+      held([was.id]).flatMap((now) => (now.fingerprint === was.fingerprint ? { given, known: now } : [])),
+    );
+    await refresh(tx, collection.id, still);
     await noteFailures(tx, collection, report.failed);
     report.added = versioned.filter(({ version }) => version === 1).length;
     report.updated = versioned.length - report.added;
     report.deleted = held(changes.delete).filter(({ version }) => version > 0).length;
   });
-  return { ...report, unchanged: unchanged.length };
+  return report;
 }

@@ -1,7 +1,7 @@
 import { DocumentId, parseInput, type IngestReport } from "@runassay/core";
 import type { PutFileRequest } from "@runassay/mesh/generated/runassay/v1/knowledge";
 import type { Context } from "./context.ts";
-import { readDocuments } from "./formats/read.ts";
+import { holdsRecords, readDocuments } from "./formats/read.ts";
 import { findCollection } from "./index/collections.ts";
 import { applyChanges } from "./ingest.ts";
 import { sync, type Earlier } from "./sync.ts";
@@ -16,6 +16,8 @@ export function putFile(context: Context, request: PutFileRequest, signal?: Abor
     for (let at = 0; at < request.content.length; at += pieceBytes) yield request.content.subarray(at, at + pieceBytes);
   }
   async function* earlier(): AsyncGenerator<Earlier> {
+    // Any other file gives one document, which the next replaces.
+    if (!holdsRecords(id)) return;
     const collection = await findCollection(context.store, request);
     const rows = await context.store.db
       .selectFrom("documents")

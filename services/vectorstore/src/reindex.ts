@@ -1,7 +1,8 @@
-import type { ReindexProgress } from "@runassay/core";
+import { RunassayError, type ReindexProgress } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import type { Context } from "./context.ts";
 import { existingCollection, writing, type CollectionName } from "./index/collections.ts";
+import { pageOf } from "./index/lookup.ts";
 import type { CollectionRow, Store } from "./index/tables.ts";
 import { addVectors, dropVectors, spaceOf } from "./index/vectors.ts";
 import { readPassages } from "./search/reader.ts";
@@ -16,7 +17,7 @@ async function numbersFrom({ db }: Store, collection: CollectionRow, from: numbe
     .where("collection", "=", collection.id)
     .where("number", ">=", from)
     .orderBy("number")
-    .limit(stepPassages)
+    .limit(pageOf(stepPassages))
     .execute();
   return rows.map(({ number }) => number);
 }
@@ -44,6 +45,8 @@ export async function reindexStep(
   const vectors = (await embedder?.embed(texts, "passage", signal)) ?? [];
 
   return writing(store, name, async (tx, collection) => {
+    if (collection.id !== before.id)
+      throw new RunassayError("CONFLICT", `Collection "${name.collection}" was deleted while it was being re-indexed.`);
     // Another caller took this step meanwhile.
     if (spaceOf(collection) !== old || startOf(collection, space) !== from) return { done: 0, total, finished: false };
     if (collection.next_space !== space && collection.next_space)

@@ -1,4 +1,9 @@
 import { issueGrant, sha256Hex } from "@runassay/mesh";
+import { reading } from "@runassay/vectorstore/index/collections";
+import { openStore } from "@runassay/vectorstore/index/tables";
+import { SignsCache } from "@runassay/vectorstore/index/vectors";
+import { rank } from "@runassay/vectorstore/search/rank";
+import { openReader } from "@runassay/vectorstore/search/reader";
 import * as fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -7,6 +12,7 @@ import { pdfOf } from "../../support/documents.ts";
 import { startEmbeddings, wordVector } from "../../support/embeddings.ts";
 import { openStoreOn } from "../../support/vectorstore.ts";
 
+const c = { tenant: "default", collection: "c" };
 const lexical = { RUNASSAY_EMBEDDINGS: "none" };
 const found = ({ hits }: { hits: { documentId: string }[] }) => hits.map(({ documentId }) => documentId);
 const fillers = (count: number, from = 0) =>
@@ -18,7 +24,7 @@ const fillers = (count: number, from = 0) =>
 const book = { id: "book", title: "Salt Roads", text: "Salt Roads is a novel written by Odile Marchetti." };
 const author = { id: "author", title: "Odile Marchetti (writer)", text: "She grew up in Trieste." };
 
-describe.each(columns)("the vector store on $name", ({ open }) => {
+describe.each(columns)("the vector store on $name", ({ name, open }) => {
   let column: Column;
   beforeAll(async () => {
     column = await open();
@@ -97,7 +103,7 @@ describe.each(columns)("the vector store on $name", ({ open }) => {
       expect(found(await ours.search("c", { query }))).toEqual(["book"]);
     await expect(ours.getDocument("c", "author")).rejects.toMatchObject({ code: "NOT_FOUND" });
     await expect(theirs.search("other", { query: "Trieste" })).rejects.toMatchObject({ code: "NOT_FOUND" });
-    expect((await theirs.listCollections()).map(({ name }) => name)).toEqual(["c"]);
+    expect((await theirs.listCollections()).map((one) => one.name)).toEqual(["c"]);
     await ours.deleteCollection("c");
     expect(found(await theirs.search("c", { query: "Trieste", limit: 1 }))).toEqual(["author"]);
 
@@ -252,9 +258,9 @@ describe.each(columns)("the vector store on $name", ({ open }) => {
           else last.delete(id);
         }
         await site.store.change(fresh, { documents: [...last].map(([id, words]) => ({ id, text: words })) });
-        const scores = async (name: string) =>
+        const scores = async (collection: string) =>
           Object.fromEntries(
-            (await site.store.search(name, { query: "red bolt" })).hits.map((hit) => [hit.documentId, hit.score]),
+            (await site.store.search(collection, { query: "red bolt" })).hits.map((hit) => [hit.documentId, hit.score]),
           );
         expect(await scores(worn)).toEqual(await scores(fresh));
         await site.store.change(worn, { delete: [...last.keys()] });
@@ -267,11 +273,97 @@ describe.each(columns)("the vector store on $name", ({ open }) => {
     }
   });
 
+  it("follows a title among hundreds that start alike, and past hundreds that are the same", async () => {
+    await using site = await setUp(lexical);
+    const titled = (title: (at: number) => string, from: number) =>
+      fillers(1000, from).map((filler, at) => ({ ...filler, title: title(at) }));
+    for (const from of [0, 1000]) await site.store.change("c", { documents: titled(() => "Index", from) });
+    await site.store.change("c", { documents: titled((at) => `minutes of the board ${at}`, 2000) });
+    const documents = [
+      { id: "memo", text: "The merger is in the index, and in the minutes of the zoning panel." },
+      { id: "panel", title: "minutes of the zoning panel", text: "Agreed." },
+    ];
+    await site.store.change("c", { documents });
+    expect(found(await site.store.search("c", { query: "merger", limit: 2 }))).toEqual(["memo", "panel"]);
+  });
+
+  it("keeps each passage's place when a document comes again, and moves it with its rows", async () => {
+    await using site = await setUp(lexical);
+    const table = `| Part | mm |\n| --- | --- |\n${"| Seal | 4 |\n".repeat(200)}| Gasket | 9 |`;
+    const put = (row: number) =>
+      site.store.change("c", {
+        documents: [
+          { id: "record", text: table, sections: [{ start: 0, location: { row } }] },
+          {
+            id: "sheet",
+            text: "Pumps. Valves.",
+            sections: [0, 7].map((start, at) => ({ start, location: { heading: `H${at}`, row: row + at } })),
+          },
+        ],
+      });
+    const placeOf = async (query: string) => (await site.store.search("c", { query })).hits[0]!.location;
+    for (const row of [1, 1, 5]) {
+      await put(row);
+      expect(await placeOf("valves")).toEqual({ heading: "H1", row: row + 1 });
+      expect(await placeOf("gasket")).toEqual({ row, tableHeader: "| Part | mm |" });
+    }
+  });
+
+  it("gives a collection that is made again none of the vectors of a re-indexing that was under way", async () => {
+    await using site = await setUp();
+    await site.store.change("c", { documents: [book] });
+    await using next = await startEmbeddings(async (text) => {
+      if (text.includes("novel")) {
+        await site.store.deleteCollection("c");
+        await site.store.change("c", { documents: [author] });
+      }
+      return wordVector(text, 64);
+    });
+    const other = await site.another({ ...next.env, RUNASSAY_EMBEDDING_MODEL: "next" });
+    await expect(other.reindex("c")).rejects.toMatchObject({ code: "CONFLICT" });
+    expect(await other.listCollections()).toMatchObject([{ model: "openai:words", documents: 1 }]);
+  });
+
+  it("searches one moment's state while another process writes, and holds that process up in nothing", async () => {
+    await using site = await setUp(lexical);
+    const other = await site.another();
+    await site.store.change("c", { documents: [...fillers(20), { ...book, metadata: { shelf: "open" } }] });
+    const hits = await reading(await openStore(site.store.database), c, async (store, collection) => {
+      const wanted = { vector: undefined, filter: { shelf: "open" } };
+      const reader = await openReader({ store, signs: new SignsCache() }, collection, wanted);
+      await other.change("c", { documents: [author, { ...book, text: `Closed. ${book.text}` }] });
+      return rank(reader, "Salt Roads", 5);
+    });
+    expect(hits).toMatchObject([{ documentId: "book", version: 1, text: book.text }]);
+  });
+
+  it("opens the tables of the first release", async () => {
+    await using site = await setUp(lexical);
+    await site.store.change("c", { documents: [book, author, ...fillers(20)], failures: [{ id: "x", error: "Bad." }] });
+    const longName = Array.from({ length: 1000 }, (_, at) =>
+      String.fromCodePoint(0x4e00 + ((at * 7919) % 20_000)),
+    ).join("");
+    for (const statement of [
+      sql`drop index documents_by_name`,
+      sql`create index documents_by_name on documents (collection, name_head)`,
+      sql`alter table collections drop column documents`,
+      sql`update documents set name = ${longName}, name_head = 'long' where id = 'filler-0'`,
+      sql`update schema_versions set version = 1`,
+    ]) {
+      await statement.execute(site.store.database.kysely);
+    }
+    const upgraded = await site.another();
+    expect(await upgraded.listCollections()).toMatchObject([{ documents: 22 }]);
+    expect(found(await upgraded.search("c", { query: "Salt Roads" }))).toEqual(["book", "author"]);
+  });
+
   it("takes writes that race, one after the other", async () => {
     await using site = await setUp();
+    // SQLite's driver waits for a lock by blocking, so two of its stores cannot race in one process.
+    const stores = [site.store, name.startsWith("Postgres") ? await site.another() : site.store];
     await Promise.all(
       Array.from({ length: 6 }, (_, at) =>
-        site.store.change("c", { documents: [{ id: "same", text: `take ${at}` }, ...fillers(1, at)] }),
+        stores[at % 2]!.change("c", { documents: [{ id: "same", text: `take ${at}` }, ...fillers(1, at)] }),
       ),
     );
     expect(await site.store.listCollections()).toMatchObject([{ documents: 7, passages: 7 }]);

@@ -10,6 +10,8 @@ const callsPerTurn = 40;
 
 /** Lets the model work until it finishes or runs out of turns. Gives the fault that ended it early, if any. */
 async function converse(spec: AskSpec, job: Job, inquiry: Inquiry, models: Models): Promise<Finding | undefined> {
+  // A search that nothing can match is free, and refuses a missing collection before the model is paid.
+  await job.search(spec.collection, { query: spec.question, limit: 1, filter: { documentId: [] } });
   const member = { provider: spec.provider, model: spec.model, price: spec.price };
   const messages: Message[] = [
     { role: "system", text: instructions(mostIterations) },
@@ -36,19 +38,19 @@ async function converse(spec: AskSpec, job: Job, inquiry: Inquiry, models: Model
     if (reply.text || toolCalls.length > 0) messages.push({ role: "assistant", text: reply.text, toolCalls });
     if (toolCalls.length === 0)
       messages.push({ role: "user", text: "Go on by calling a tool. Only finish reaches me." });
-    try {
-      const results = await inquiry.act(
-        toolCalls.map((call) => actionOf(call, names)),
-        iteration,
-      );
-      messages.push(...toolCalls.map((call, at) => ({ role: "tool" as const, call, text: results[at] ?? "" })));
-    } catch (error) {
-      // Thrown, it would put the run back in the queue, and the caller would never hear the cause.
-      if (hasCode(error, "UNAVAILABLE")) return { code: "SEARCH_UNAVAILABLE", message: error.message };
-      throw error;
-    }
+    const results = await inquiry.act(
+      toolCalls.map((call) => actionOf(call, names)),
+      iteration,
+    );
+    messages.push(...toolCalls.map((call, at) => ({ role: "tool" as const, call, text: results[at] ?? "" })));
   }
   return undefined;
+}
+
+/** Thrown, a search's outage would put the run back in the queue, and the caller would never hear the cause. */
+function searchFault(error: unknown): Finding {
+  if (hasCode(error, "UNAVAILABLE")) return { code: "SEARCH_UNAVAILABLE", message: error.message };
+  throw error;
 }
 
 function resultOf(inquiry: Inquiry, models: Models, cutShort: boolean): AskResult {
@@ -83,7 +85,7 @@ function summaryOf({ status, citations, searches, tasks }: AskResult): string {
 
 export const ask: Engine<AskSpec> = async (spec, job): Promise<Conclusion> => {
   const [inquiry, models] = [new Inquiry(spec, job), new Models(job, { budget: spec.budget })];
-  const fault = await converse(spec, job, inquiry, models);
+  const fault = await converse(spec, job, inquiry, models).catch(searchFault);
   const { provider, model } = models.replies[0] ?? {};
   const conditions = { question: spec.question, collection: spec.collection, provider, model };
   if (fault && fault.code !== "BUDGET_EXHAUSTED") {

@@ -32,10 +32,7 @@ function vectorsOf(body: unknown, count: number): Float32Array[] {
         : Float32Array.from(embedding),
     );
   const sound = (vector: Float32Array): boolean =>
-    vector.length === vectors[0]?.length &&
-    vector.length <= 16_000 &&
-    vector.every(Number.isFinite) &&
-    vector.some(Boolean);
+    vector.length <= 16_000 && vector.every(Number.isFinite) && vector.some(Boolean);
   if (vectors.length !== count || !vectors.every(sound)) throw new Error(`its answer is not ${count} usable vectors`);
   return vectors;
 }
@@ -81,7 +78,10 @@ export function remoteEmbedder({ name, url, model, key, keyHeader }: EmbeddingSe
       }
       try {
         await Promise.all(Array.from({ length: requestsAtOnce }, work));
-        return batches.flat();
+        const vectors = batches.flat();
+        if (vectors.some(({ length }) => length !== vectors[0]?.length))
+          throw new Error("its vectors differ in dimension");
+        return vectors;
       } catch (cause) {
         failed.abort();
         signal?.throwIfAborted();

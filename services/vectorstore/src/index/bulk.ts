@@ -1,12 +1,5 @@
-import { CompiledQuery, sql, type RawBuilder, type SqlBool } from "kysely";
+import { CompiledQuery } from "kysely";
 import type { Store } from "./tables.ts";
-
-/** `column in (values)`, with one parameter however many the values. */
-export function among({ dialect }: Store, column: string, values: (string | number)[]): RawBuilder<SqlBool> {
-  return dialect === "postgres"
-    ? sql`${sql.ref(column)} = any(${values})`
-    : sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
-}
 
 const rowsAtOnce = 500;
 

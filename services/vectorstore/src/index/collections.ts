@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { RunassayError } from "@runassay/core";
+import { sql } from "kysely";
 import { analyserVersion } from "../text/analyse.ts";
 import type { CollectionRow, Store } from "./tables.ts";
 
@@ -33,6 +34,24 @@ export async function existingCollection(store: Store, name: CollectionName): Pr
   throw new RunassayError("NOT_FOUND", `There is no collection "${name.collection}". ${hint}`);
 }
 
+/** Reads a collection as it stands at one moment, whatever is written meanwhile. It holds up no other process. */
+export function reading<Result>(
+  { db, dialect }: Store,
+  name: CollectionName,
+  read: (store: Store, collection: CollectionRow) => Promise<Result>,
+): Promise<Result> {
+  return db.connection().execute(async (connection) => {
+    const mode = dialect === "postgres" ? "isolation level repeatable read read only" : "deferred";
+    await sql`begin ${sql.raw(mode)}`.execute(connection);
+    try {
+      const snapshot = { db: connection, dialect };
+      return await read(snapshot, await existingCollection(snapshot, name));
+    } finally {
+      await sql`rollback`.execute(connection);
+    }
+  });
+}
+
 /**
  * Changes a collection in one transaction, making it if need be. Writers take turns at its row.
  * What `change` sets in that row is stored with the rest.
@@ -43,7 +62,7 @@ export function writing<Result>(
   change: (store: Store, collection: CollectionRow) => Promise<Result>,
 ): Promise<Result> {
   return db.transaction().execute(async (tx) => {
-    const empty = { revision: 1, next_passage: 0, next_space_from: 0, passages: 0, length: 0 };
+    const empty = { revision: 1, next_passage: 0, next_space_from: 0, documents: 0, passages: 0, length: 0 };
     const row = await tx
       .insertInto("collections")
       .values({ id: randomInt(2 ** 47), tenant, name, analyser: analyserVersion, ...empty })

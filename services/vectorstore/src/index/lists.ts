@@ -1,7 +1,8 @@
 // A list says which passages have a term or a metadata value, or holds their vectors' signs. It is kept as one row
 // for each block of passage numbers: entries of one width, in order, each starting with its 16-bit place in the block.
 // So a search reads a few rows for a term however common it is, and a write touches only the blocks that it changes.
-import { among, insertRows, range } from "./bulk.ts";
+import { insertRows, range } from "./bulk.ts";
+import { keyed } from "./lookup.ts";
 import type { CollectionRow, Store } from "./tables.ts";
 
 export const blockSize = 8192;
@@ -70,9 +71,7 @@ export function readLists(
   return store.db
     .selectFrom("lists")
     .select(["block", "key", "version", "data"])
-    .where("collection", "=", collection)
-    .where(among(store, "block", blocks))
-    .where(among(store, "key", keys))
+    .where(keyed(store, "lists", { collection, block: blocks, key: keys }))
     .execute();
 }
 
@@ -99,19 +98,12 @@ export async function removeEntries(
       }
       return { collection, block, key, version, data: kept.subarray(0, size) };
     });
-    const [left, emptied] = [rows.filter(({ data }) => data.length > 0), rows.filter(({ data }) => data.length === 0)];
+    const left = rows.filter(({ data }) => data.length > 0);
     await insertRows(store, "lists", left, updating("excluded.data"));
+    const emptied = rows.filter(({ data }) => data.length === 0).map(({ key }) => key);
     await store.db
       .deleteFrom("lists")
-      .where("collection", "=", collection)
-      .where("block", "=", block)
-      .where(
-        among(
-          store,
-          "key",
-          emptied.map(({ key }) => key),
-        ),
-      )
+      .where(keyed(store, "lists", { collection, block, key: emptied }))
       .execute();
   }
 }

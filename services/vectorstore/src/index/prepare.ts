@@ -15,12 +15,21 @@ export interface Prepared {
   passages: { start: number; location: Location; text: string; indexed: string }[];
 }
 
+/** The row of a record, which is a document that stands wholly in one. */
+export function recordRow({ sections: [only, another] = [] }: DocumentInput): number | undefined {
+  return only?.start === 0 && !another ? only.location.row : undefined;
+}
+
 /** Equal for two documents that give the same passages. A record that only moved to another row costs no embedding. */
-export function fingerprintOf(
-  { title = "", text, metadata = {}, sections = [] }: DocumentInput,
-  chunking: Chunking,
-): string {
-  const outline = sections.map(({ start, location }) => [start, location.heading, location.page]);
+export function fingerprintOf(document: DocumentInput, chunking: Chunking): string {
+  const { title = "", text, metadata = {}, sections = [] } = document;
+  const isRecord = recordRow(document) !== undefined;
+  const outline = sections.map(({ start, location: { heading, page, row, tableHeader } }) => [
+    start,
+    heading,
+    page,
+    ...[isRecord ? undefined : row, tableHeader].filter((part) => part !== undefined),
+  ]);
   return sha256Hex(canonicalJson([title, metadata, outline, chunking]) + text);
 }
 

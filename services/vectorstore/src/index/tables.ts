@@ -17,6 +17,8 @@ interface Tables {
     revision: number;
     /** Passage numbers are never used twice. */
     next_passage: number;
+    /** Those that have been indexed. */
+    documents: number;
     passages: number;
     /** The sum of the passages' lengths in terms. */
     length: number;
@@ -98,6 +100,15 @@ const migrations: Migration[] = [
       primary key (collection, block, key)) ${sql.raw(postgres ? "with (fillfactor = 70)" : "")}`.execute(db);
     // Compressing a list each time that it grows costs more than it saves.
     if (postgres) await sql`alter table lists alter data set storage external`.execute(db);
+  },
+  async (db) => {
+    // With `+ 0`, only this index can serve a lookup by name, and it can serve no other. A whole name may not fit in it.
+    await sql`drop index documents_by_name`.execute(db);
+    await sql`create index documents_by_name
+      on documents ((collection + 0), name_head, substr(name, 1, 150))`.execute(db);
+    await sql`alter table collections add column documents integer not null default 0`.execute(db);
+    await sql`update collections set documents =
+      (select count(*) from documents d where d.collection = collections.id and d.version > 0)`.execute(db);
   },
 ];
 

@@ -2,8 +2,9 @@
 // sqlite-vec then gives their exact cosines. Unlike a graph index, that costs a write nothing, and a filter cannot starve it.
 import { sha256Hex } from "@runassay/mesh";
 import { sql } from "kysely";
-import { among, insertRows } from "./bulk.ts";
+import { insertRows } from "./bulk.ts";
 import { Additions, blockSize, blocksOf, readLists, viewOf } from "./lists.ts";
+import { keyed } from "./lookup.ts";
 import type { CollectionRow, Store } from "./tables.ts";
 import { Top } from "./top.ts";
 
@@ -74,9 +75,7 @@ export async function cosines(
   const rows = await store.db
     .selectFrom("vectors")
     .select(["number", distance.as("distance")])
-    .where("collection", "=", collection.id)
-    .where("space", "=", spaceOf(collection))
-    .where(among(store, "number", numbers))
+    .where(keyed(store, "vectors", { collection: collection.id, space: spaceOf(collection), number: numbers }))
     .execute();
   return new Map(rows.map((row) => [row.number, 1 - row.distance]));
 }
@@ -95,9 +94,7 @@ export class SignsCache {
       const versions = await store.db
         .selectFrom("lists")
         .select(["block", "version"])
-        .where("collection", "=", collection.id)
-        .where(among(store, "block", blocksOf(collection)))
-        .where("key", "=", key)
+        .where(keyed(store, "lists", { collection: collection.id, block: blocksOf(collection), key }))
         .execute();
       const blocks = new Map<number, { version: number; words: Int32Array }>();
       for (const { block, version } of versions.toSorted((a, b) => a.block - b.block)) {

@@ -1,8 +1,10 @@
 import type { DocumentFailure } from "@runassay/core";
+import type { RawBuilder, SqlBool } from "kysely";
 import { terms } from "../text/analyse.ts";
 import { nameOf } from "../text/names.ts";
-import { among, insertRows, range } from "./bulk.ts";
+import { insertRows, range } from "./bulk.ts";
 import { Additions, metadataKey, posting, postingBytes, removeEntries } from "./lists.ts";
+import { keyed } from "./lookup.ts";
 import type { Prepared } from "./prepare.ts";
 import type { CollectionRow, DocumentRow, PassageRow, Store } from "./tables.ts";
 import { addVectors, signsKey, signsWidth, spaceOf } from "./vectors.ts";
@@ -12,12 +14,20 @@ export type Known = Pick<
   "id" | "version" | "fingerprint" | "source" | "error" | "first_passage" | "passages"
 >;
 
+/** The condition for a collection's documents with these ids. */
+export function withIds(store: Store, collection: number, documents: { id: string }[]): RawBuilder<SqlBool> {
+  return keyed(store, "documents", { collection, id: documents.map(({ id }) => id) });
+}
+
+export function numbersOf(document: Pick<DocumentRow, "first_passage" | "passages">): number[] {
+  return range(document.first_passage, document.passages);
+}
+
 export async function knownDocuments(store: Store, collection: number, ids: string[]): Promise<Map<string, Known>> {
   const rows = await store.db
     .selectFrom("documents")
     .select(["id", "version", "fingerprint", "source", "error", "first_passage", "passages"])
-    .where("collection", "=", collection)
-    .where(among(store, "id", ids))
+    .where(keyed(store, "documents", { collection, id: ids }))
     .execute();
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -26,15 +36,10 @@ export async function knownDocuments(store: Store, collection: number, ids: stri
 export async function removeDocuments(store: Store, collection: CollectionRow, documents: Known[]): Promise<void> {
   if (documents.length === 0) return;
   const { db } = store;
-  const numbered = among(
-    store,
-    "number",
-    documents.flatMap((document) => range(document.first_passage, document.passages)),
-  );
+  const numbered = { collection: collection.id, number: documents.flatMap(numbersOf) };
   const passages = await db
     .deleteFrom("passages")
-    .where("collection", "=", collection.id)
-    .where(numbered)
+    .where(keyed(store, "passages", numbered))
     .returning(["number", "length", "keys"])
     .execute();
   const spaces = [spaceOf(collection), collection.next_space].filter((space) => space !== null);
@@ -47,21 +52,13 @@ export async function removeDocuments(store: Store, collection: CollectionRow, d
   );
   await db
     .deleteFrom("vectors")
-    .where("collection", "=", collection.id)
-    .where(among(store, "space", spaces))
-    .where(numbered)
+    .where(keyed(store, "vectors", { ...numbered, space: spaces }))
     .execute();
   await db
     .deleteFrom("documents")
-    .where("collection", "=", collection.id)
-    .where(
-      among(
-        store,
-        "id",
-        documents.map(({ id }) => id),
-      ),
-    )
+    .where(withIds(store, collection.id, documents))
     .execute();
+  collection.documents -= documents.filter(({ version }) => version > 0).length;
   collection.passages -= passages.length;
   collection.length -= passages.reduce((sum, { length }) => sum + length, 0);
 }
@@ -107,6 +104,7 @@ export async function addDocuments(
       collection.length += all.length;
     }
   }
+  collection.documents += documents.length;
   collection.passages += passageRows.length;
   await insertRows(store, "documents", documentRows);
   await insertRows(store, "passages", passageRows);

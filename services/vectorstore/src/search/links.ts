@@ -1,7 +1,7 @@
 // A question of several hops names only its first. The passages for the next are those that the best ones point to,
 // and that answer the rest of the query. Links are found at each search, so the order of arrival does not matter.
 import { terms, words } from "../text/analyse.ts";
-import { headsIn, namesIn, properNames } from "../text/names.ts";
+import { namesIn, properNames } from "../text/names.ts";
 import type { Lexicon } from "./lexicon.ts";
 import type { Passage, Reader } from "./reader.ts";
 import type { Scores } from "./scores.ts";
@@ -36,7 +36,7 @@ export async function followLinks(
     words: words(passage.text),
     score: scores.of(passage.number),
   }));
-  const titles = await reader.named(seeds.flatMap((seed) => headsIn(seed.words)));
+  const titles = await reader.named(seeds.map((seed) => seed.words));
   const isNew = (name: string[]): boolean => name.some((term) => !asked.includes(term));
   const links = seeds.map((seed) => ({
     seed,

@@ -1,5 +1,5 @@
 import { terms, words } from "../text/analyse.ts";
-import { headsIn, namesIn } from "../text/names.ts";
+import { namesIn } from "../text/names.ts";
 import { bestOf, Lexicon } from "./lexicon.ts";
 import { followLinks } from "./links.ts";
 import type { Passage, Reader } from "./reader.ts";
@@ -50,11 +50,9 @@ function fuse(sides: Map<number, number>[], fusion: Steps["fusion"]): Scores {
 export async function rank(reader: Reader, query: string, limit: number, steps = everyStep): Promise<Ranked[]> {
   const lexicon = new Lexicon(reader);
   const [asked, queryWords] = [[...new Set(terms(query))], words(query)];
-  const [, titles, nearby] = await Promise.all([
-    lexicon.load(asked),
-    reader.named(steps.titlesInQuery ? headsIn(queryWords) : []),
-    steps.fusion === "none" ? [] : reader.nearby(2 * depth),
-  ]);
+  await lexicon.load(asked);
+  const titles = await reader.named(steps.titlesInQuery ? [queryWords] : []);
+  const nearby = steps.fusion === "none" ? [] : await reader.nearby(2 * depth);
   const bm25 = lexicon.bm25(asked);
   const matching = bestOf(bm25, depth + 1);
   const lexical = scaled(

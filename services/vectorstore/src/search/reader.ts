@@ -1,8 +1,11 @@
 import type { SearchRequest } from "@runassay/core";
-import { among, range } from "../index/bulk.ts";
+import { sql, type AliasedRawBuilder } from "kysely";
 import { metadataKey, readPostings, type Postings } from "../index/lists.ts";
-import type { CollectionRow, Store } from "../index/tables.ts";
+import { keyed } from "../index/lookup.ts";
+import type { CollectionRow, DocumentRow, Store } from "../index/tables.ts";
 import { cosines, scanSigns, type SignsCache } from "../index/vectors.ts";
+import { knownDocuments, numbersOf } from "../index/write.ts";
+import { headsIn, namesFrom } from "../text/names.ts";
 
 export interface Passage {
   number: number;
@@ -25,22 +28,24 @@ export interface Reader {
   nearby(count: number): Promise<number[]>;
   /** Empty in a lexical search. */
   cosines(numbers: number[]): Promise<Map<number, number>>;
-  /** For each name that starts with one of the heads, the passages of each allowed document that bears it. */
-  named(heads: string[]): Promise<Map<string, number[][]>>;
+  /** For each name that may stand in the texts' words, the passages of each allowed document that bears it. */
+  named(texts: string[][]): Promise<Map<string, number[][]>>;
   passages(numbers: number[]): Promise<Passage[]>;
 }
 
 export function readPassages(store: Store, collection: CollectionRow, numbers: number[]): Promise<Passage[]> {
-  // A cross join keeps SQLite to this order, whatever its statistics say.
+  // A join would leave the planner free to read every document.
+  const ofDocument = <Column extends "title" | "version" | "digest">(
+    column: Column,
+  ): AliasedRawBuilder<DocumentRow[Column], Column> =>
+    sql<DocumentRow[Column]>`(select ${sql.ref(column)} from documents
+      where collection = passages.collection and id = passages.document_id)`.as(column);
   return store.db
-    .selectFrom("passages as p")
-    .crossJoin("documents as d")
-    .select(["p.number", "d.id as documentId", "d.title", "d.version", "d.digest", "p.start", "p.location", "p.text"])
-    .where("p.collection", "=", collection.id)
-    .where(among(store, "p.number", numbers))
-    .whereRef("d.collection", "=", "p.collection")
-    .whereRef("d.id", "=", "p.document_id")
-    .orderBy("p.number")
+    .selectFrom("passages")
+    .select(["number", "document_id as documentId", "start", "location", "text"])
+    .select([ofDocument("title"), ofDocument("version"), ofDocument("digest")])
+    .where(keyed(store, "passages", { collection: collection.id, number: numbers }))
+    .orderBy("number")
     .execute();
 }
 
@@ -58,13 +63,7 @@ async function passagesWith(
     );
     return [...lists.values()].map(({ numbers }) => numbers);
   }
-  const documents = await store.db
-    .selectFrom("documents")
-    .select(["first_passage", "passages"])
-    .where("collection", "=", collection.id)
-    .where(among(store, "id", values))
-    .execute();
-  return documents.map((document) => range(document.first_passage, document.passages));
+  return [...(await knownDocuments(store, collection.id, values)).values()].map(numbersOf);
 }
 
 async function allowedBy(
@@ -83,7 +82,27 @@ async function allowedBy(
   return allowed;
 }
 
-const mostNames = 2000;
+type Named = Pick<DocumentRow, "name_head" | "name" | "first_passage" | "passages">;
+
+/** The most documents that one name leads to. */
+const mostNamed = 200;
+
+/** Looks names up by their heads. Under a head that too many share, as "Minutes of the", it asks for whole names. */
+async function documentsNamed(store: Store, collection: CollectionRow, texts: string[][]): Promise<Named[]> {
+  const read = (key: Record<string, string | string[]>): Promise<Named[]> =>
+    store.db
+      .selectFrom("documents")
+      .select(["name_head", "name", "first_passage", "passages"])
+      .where(keyed(store, "documents", { "collection + 0": collection.id, ...key }, mostNamed))
+      .execute();
+  const byHead = Map.groupBy(await read({ name_head: texts.flatMap(headsIn) }), (row) => row.name_head ?? "");
+  for (const [head, { length }] of byHead) {
+    if (length < mostNamed) continue;
+    const names = texts.flatMap((text) => namesFrom(head, text));
+    byHead.set(head, await read({ name_head: head, "substr(name, 1, 150)": names }));
+  }
+  return [...byHead.values()].flat();
+}
 
 export async function openReader(
   { store, signs }: { store: Store; signs: SignsCache },
@@ -100,19 +119,11 @@ export async function openReader(
     cosines: async (numbers) =>
       vector && numbers.length > 0 ? cosines(store, collection, { vector, numbers }) : new Map(),
     passages: (numbers) => readPassages(store, collection, numbers),
-    async named(heads) {
-      const rows = await store.db
-        .selectFrom("documents")
-        .select(["name", "first_passage", "passages"])
-        .where("collection", "=", collection.id)
-        .where(among(store, "name_head", [...new Set(heads)]))
-        .limit(mostNames)
-        .execute();
+    async named(texts) {
+      const rows = await documentsNamed(store, collection, texts);
       const byName = Map.groupBy(rows, ({ name }) => name ?? "");
-      const passagesOf = (documents: typeof rows): number[][] =>
-        documents
-          .filter((row) => !allowed || allowed[row.first_passage])
-          .map((row) => range(row.first_passage, row.passages));
+      const passagesOf = (documents: Named[]): number[][] =>
+        documents.filter((row) => !allowed || allowed[row.first_passage]).map(numbersOf);
       return new Map([...byName].map(([name, documents]) => [name, passagesOf(documents)]));
     },
   };

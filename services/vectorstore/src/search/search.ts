@@ -1,12 +1,10 @@
 import { hasCode, type Hit, type SearchRequest, type SearchResult } from "@runassay/core";
 import { trustedJson } from "@runassay/mesh";
 import type { Context } from "../context.ts";
-import { checkModel, existingCollection, type CollectionName } from "../index/collections.ts";
+import { checkModel, existingCollection, reading, type CollectionName } from "../index/collections.ts";
 import type { CollectionRow } from "../index/tables.ts";
 import { rank, type Ranked, type Steps } from "./rank.ts";
 import { openReader } from "./reader.ts";
-
-const attempts = 3;
 
 async function embedQuery(
   { embedder }: Context,
@@ -42,16 +40,11 @@ export async function search(
   { query, limit, filter }: SearchRequest,
   { signal, steps }: { signal?: AbortSignal | undefined; steps?: Steps | undefined } = {},
 ): Promise<SearchResult> {
-  let collection = await existingCollection(context.store, name);
-  const { vector, notice } = await embedQuery(context, collection, query, signal);
-  // A search takes no lock. If a write replaced what it found, it looks again.
-  for (let attempt = 1; ; attempt++) {
-    if (vector) checkModel(collection, context.embedder?.model ?? null, vector.length);
-    const ranked = await rank(await openReader(context, collection, { vector, filter }), query, limit, steps);
-    const after = await existingCollection(context.store, name);
-    if (after.revision === collection.revision || attempt === attempts) {
-      return { hits: ranked.map(hitOf), mode: vector ? "hybrid" : "lexical", notice };
-    }
-    collection = after;
-  }
+  const { store, embedder, signs } = context;
+  const { vector, notice } = await embedQuery(context, await existingCollection(store, name), query, signal);
+  const ranked = await reading(store, name, async (snapshot, collection) => {
+    if (vector) checkModel(collection, embedder?.model ?? null, vector.length);
+    return rank(await openReader({ store: snapshot, signs }, collection, { vector, filter }), query, limit, steps);
+  });
+  return { hits: ranked.map(hitOf), mode: vector ? "hybrid" : "lexical", notice };
 }

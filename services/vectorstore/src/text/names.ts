@@ -11,12 +11,22 @@ export function nameOf(title: string): { name: string; head: string } | undefine
   return { name, head: parts.slice(0, headWords).join(" ") };
 }
 
+/** The phrases that start at a word, from the shortest. */
+function phrasesAt(text: string[], at: number, mostWords: number): string[] {
+  let phrase = "";
+  return text.slice(at, at + mostWords).map((word) => (phrase = phrase ? `${phrase} ${word}` : word));
+}
+
 /** The head of every name that could stand in the words. */
 export function headsIn(text: string[]): string[] {
-  return text.flatMap((_, at) => {
-    let head = "";
-    return text.slice(at, at + headWords).map((word) => (head = head ? `${head} ${word}` : word));
-  });
+  return text.flatMap((_, at) => phrasesAt(text, at, headWords));
+}
+
+/** Every name with this head that could stand in the words. */
+export function namesFrom(head: string, text: string[]): string[] {
+  return text.flatMap((_, at) =>
+    phrasesAt(text, at, headWords).includes(head) ? phrasesAt(text, at, longestWords) : [],
+  );
 }
 
 /** The known names that stand in the words. A name inside a longer one does not count. */
@@ -24,11 +34,10 @@ export function namesIn(text: string[], known: { has(name: string): boolean }): 
   const found = new Set<string>();
   let coveredTo = 0;
   for (const at of text.keys()) {
-    let [phrase, longest, end] = ["", "", 0];
-    for (const [offset, word] of text.slice(at, at + longestWords).entries()) {
-      phrase = phrase ? `${phrase} ${word}` : word;
-      if (known.has(phrase)) [longest, end] = [phrase, at + offset + 1];
-    }
+    const phrases = phrasesAt(text, at, longestWords);
+    const last = phrases.findLastIndex((phrase) => known.has(phrase));
+    const [longest, end] = [phrases[last], at + last + 1];
+    if (longest === undefined) continue;
     if (end > coveredTo) found.add(longest);
     coveredTo = Math.max(coveredTo, end);
   }
