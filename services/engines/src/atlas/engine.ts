@@ -4,6 +4,7 @@ import { attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
 import type { Tables } from "../math/conditions.ts";
 import { Failure } from "../math/failure.ts";
+import { ahead } from "../math/lanes.ts";
 import { Python } from "../math/python.ts";
 import { criterionAt, criterionPolynomial, isInDisc } from "./criterion.ts";
 import { decide } from "./decision.ts";
@@ -15,7 +16,7 @@ type Question = Operation<"verify_batch">["items"][number];
 interface Context {
   job: Job;
   budget: Budget;
-  python: Pick<Python, "call">;
+  python: Python;
 }
 
 const outcomeGrades = new Map<string, Grade>([
@@ -26,6 +27,9 @@ const outcomeGrades = new Map<string, Grade>([
   ["no_certified_violation_on_grid", "numerical_screen"],
 ]);
 
+/** Enough to keep every process busy, and few enough that posing them never holds the event loop. */
+const itemsAhead = 16;
+
 const pairs = (values: Rational[]): string[][] => values.map((value) => value.map(String));
 
 const disagreement = (claim: string): Graded["error"] => ({
@@ -35,13 +39,13 @@ const disagreement = (claim: string): Graded["error"] => ({
 
 /** Atlas's answer, with its record stored as it wrote it. If Atlas refuses, the exact side stands alone. */
 async function consult<Answer extends object>(
-  { job, budget, python }: Context,
+  { job, budget }: Context,
   name: string,
-  request: object,
+  asked: Promise<Answer & { record?: string }>,
 ): Promise<Partial<Answer> & { record?: string; omitted?: string }> {
   const absent: Partial<Answer> = {};
   try {
-    const answer = await python.call<Answer & { record?: string }>(request);
+    const answer = await asked;
     const store = (text: string): Promise<string> =>
       attach(job, budget, `atlas/${name}.json`, "application/json", text);
     return { ...answer, record: answer.record && (await store(answer.record)) };
@@ -53,7 +57,7 @@ async function consult<Answer extends object>(
 
 async function series(context: Context, { generator, kind, order }: Operation<"coefficients">): Promise<Graded> {
   const request = { call: "coefficients", generator, kind, order };
-  const answer = await consult<{ values: string[]; generators: string[] }>(context, kind, request);
+  const answer = await consult<{ values: string[]; generators: string[] }>(context, kind, context.python.call(request));
   if (answer.generators) {
     throw new Failure(
       "INVALID_INPUT",
@@ -65,11 +69,15 @@ async function series(context: Context, { generator, kind, order }: Operation<"c
   return { grade: "exact_computation", result: { generator, kind, coefficients, record: answer.record } };
 }
 
-export async function verifyPolynomial(context: Context, question: Question, position: number): Promise<Graded> {
+export async function verifyPolynomial(
+  context: Context,
+  question: Question,
+  position: number,
+  asked: Promise<{ outcome: string }>,
+): Promise<Graded> {
   const { property, tier, truncation } = question;
   const coefficients = question.coefficients.map(rationalOf);
-  const request = { call: "verify", coefficients: pairs(coefficients), property, tier, truncation };
-  const answer = await consult<{ outcome: string }>(context, fileStem(question, position), request);
+  const answer = await consult(context, fileStem(question, position), asked);
   const atlas = { ...answer, grade: outcomeGrades.get(answer.outcome ?? "") ?? "unknown" };
   if (truncation) {
     const result = { holds: null, reason: "The terms after the given ones are unknown.", atlas };
@@ -97,7 +105,8 @@ async function verifyWitness(context: Context, spec: Operation<"verify_witness">
   const request = { call: "witness", coefficients: pairs(coefficients), point: pairs([point.re, point.im]) };
   let atlas: { certified?: boolean; omitted?: string };
   if (spec.property === "convex") atlas = { omitted: "Atlas checks no witness against convexity." };
-  else if ([...coefficients, point.re, point.im].every(isBinary64)) atlas = await consult(context, "witness", request);
+  else if ([...coefficients, point.re, point.im].every(isBinary64))
+    atlas = await consult(context, "witness", context.python.call<typeof atlas>(request));
   else atlas = { omitted: "Atlas would round the input, which is not exactly binary64." };
 
   const reason = isPole
@@ -114,8 +123,18 @@ export const atlas: Engine<SpecOf<"atlas">> = async (spec, job) => {
   const context = { job, budget, python };
   const conditions = (): Tables => ({ versions: python.versions });
   if (spec.operation === "verify_batch") {
-    const compute = (question: Question, position: number): Promise<Graded> =>
-      verifyPolynomial(context, question, position);
+    const unasked = spec.items.filter((_, position) => !job.finishedItems.has(position));
+    const batchSize = unasked.length;
+    const ask = ({ coefficients, property, tier, truncation }: Question): Promise<{ outcome: string }> => {
+      const request = { call: "verify", coefficients: pairs(coefficients.map(rationalOf)), property, tier, truncation };
+      return ahead(python.call(request, batchSize));
+    };
+    // Atlas is by far the slower side, so it is asked ahead, and works on while answers are checked and stored.
+    const asked = new Map<Question, ReturnType<typeof ask>>();
+    const compute = (question: Question, position: number): Promise<Graded> => {
+      for (const later of unasked.splice(0, asked.size === 0 ? itemsAhead : 1)) asked.set(later, ask(later));
+      return verifyPolynomial(context, question, position, asked.get(question) ?? ask(question));
+    };
     return await runBatch(job, budget, { entries: spec.items, compute, conditions });
   }
   const compute = (): Promise<Graded> =>

@@ -3,9 +3,9 @@ import type { Conclusion, Engine, Job } from "../job.ts";
 import { type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
 import { Failure } from "../math/failure.ts";
+import { ahead, Lanes } from "../math/lanes.ts";
 import { at } from "../math/numbers.ts";
 import { Python } from "../math/python.ts";
-import { Conversation } from "../math/resident.ts";
 import { normInf, plus } from "./algebra.ts";
 import { logName } from "./compile.ts";
 import { type Answer, invalid, type Parameters, type Problem, type Reply } from "./problem.ts";
@@ -77,12 +77,12 @@ async function solveAll({ job, budget, python, solvers }: Context, spec: Solving
   const shapes = problems.map((problem) => (problem instanceof Failure ? "" : describeShape(problem.shape)));
   const used: Record<string, Pick<Solver, "identity" | "binary" | "buildRunId">> = {};
   const groups = new Map<string, ReturnType<typeof startGroup>>();
-  using conversations = new DisposableStack();
+  using inUse = new DisposableStack();
 
   /** Sends every unfinished instance of one shape to its solver, which so works while the replies are checked. */
   async function startGroup(
     shape: SolverShape,
-  ): Promise<{ solverId: string; conversation: Conversation; replies: (Promise<Reply> | undefined)[] }> {
+  ): Promise<{ solverId: string; lanes: Lanes; replies: (Promise<Reply> | undefined)[] }> {
     const wanted = describeShape(shape);
     if (named && describeShape(named.identity) !== wanted) {
       throw invalid(`The item is ${wanted}, but the solver is for ${describeShape(named.identity)}.`);
@@ -90,16 +90,14 @@ async function solveAll({ job, budget, python, solvers }: Context, spec: Solving
     const solver = named ?? (await solvers.obtain(shape)).solver;
     const { solverId, identity, binary, buildRunId } = solver;
     used[solverId] = { identity, binary, buildRunId };
-    const conversation = conversations.use(new Conversation(solvers.program(solver), budget));
+    const count = shapes.filter((each) => each === wanted).length;
+    const lanes = inUse.use(new Lanes(solvers.program(solver), budget, count));
     const replies = await budget.map(problems, (problem, position) => {
       if (problem instanceof Failure || shapes[position] !== wanted || job.finishedItems.has(position))
         return undefined;
-      const reply = conversation.ask<Reply>(lineOf(problem.parameters));
-      // A failure is heard when its item's turn comes.
-      reply.catch(() => undefined);
-      return reply;
+      return ahead(lanes.ask<Reply>(lineOf(problem.parameters)));
     });
-    return { solverId, conversation, replies };
+    return { solverId, lanes, replies };
   }
 
   async function compute(_: unknown, position: number): Promise<Graded> {
@@ -114,8 +112,8 @@ async function solveAll({ job, budget, python, solvers }: Context, spec: Solving
     const shape = at(shapes, position);
     const group = groups.get(shape) ?? startGroup(problem.shape);
     groups.set(shape, group);
-    const { solverId, conversation, replies } = await group;
-    const solve = (parameters: Parameters): Promise<Reply> => conversation.ask(lineOf(parameters));
+    const { solverId, lanes, replies } = await group;
+    const solve = (parameters: Parameters): Promise<Reply> => lanes.ask(lineOf(parameters));
     const answer = await judged(problem, await (replies[position] ?? solve(problem.parameters)), solve);
     const comparison = spec.operation === "compare" && (await crossCheck(python, problem, answer));
     const grade = answer.status === "optimal" ? "numerical_solution" : "unknown";

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 import type { Job } from "../job.ts";
 import type { Budget } from "./budget.ts";
+import { Lanes } from "./lanes.ts";
 import { assetPath, obtain, pythonPart, versionsIn } from "./parts.ts";
-import { Conversation } from "./resident.ts";
 
 /** An engine's Python package, in its own environment. Nothing is made or started before it is needed. */
 export class Python implements Disposable {
@@ -13,7 +13,7 @@ export class Python implements Disposable {
   readonly #job: Job;
   readonly #budget: Budget;
   #environment: Promise<string> | undefined;
-  #conversation: Conversation | undefined;
+  #lanes: Lanes | undefined;
 
   constructor(name: "atlas" | "convex", job: Job, budget: Budget) {
     this.#name = name;
@@ -30,21 +30,23 @@ export class Python implements Disposable {
     }));
   }
 
-  async call<Value>(request: object): Promise<Value> {
+  /** `batchSize` says how many such requests are being sent at once. */
+  async call<Value>(request: object, batchSize = 1): Promise<Value> {
     const python = join(await this.environment(), "bin/python");
     const argv = ["-EsB", assetPath(`${this.#name}_glue.py`)];
-    this.#conversation ??= new Conversation(
+    this.#lanes ??= new Lanes(
       {
         key: python,
         title: this.#name === "atlas" ? "Atlas" : "CVXPY",
         start: async () => spawn(python, argv, { cwd: "/", env: { OPENBLAS_NUM_THREADS: "1" }, detached: true }),
       },
       this.#budget,
+      batchSize,
     );
-    return this.#conversation.ask(JSON.stringify(request));
+    return this.#lanes.ask(JSON.stringify(request));
   }
 
   [Symbol.dispose](): void {
-    this.#conversation?.[Symbol.dispose]();
+    this.#lanes?.[Symbol.dispose]();
   }
 }

@@ -20,7 +20,7 @@ interface Request {
 }
 
 const idleMs = 120_000;
-const mostIdle = 6;
+const mostIdle = 8;
 const lookEveryMs = 100;
 
 /** A running process. Between jobs it has no listener, and does not keep this one alive. */

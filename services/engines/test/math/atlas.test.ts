@@ -16,7 +16,8 @@ const witness = (coefficients: string[], re: string, property = "starlike") =>
   one({ operation: "verify_witness", coefficients, property, point: { re, im: 0 } });
 
 it("matches every reference case, in the exact decision and in Atlas's own outcome", async () => {
-  const cases = atlasCases();
+  // Twice over, they are enough to be dealt out to two processes.
+  const cases = [...atlasCases(), ...atlasCases().map((each) => ({ ...each, id: `${each.id} again` }))];
   const items = cases.map(({ id, property, coefficients }) => ({ id, property, coefficients }));
   const run = await local.run({ atlas: { operation: "verify_batch", items } });
   expect(
@@ -79,9 +80,9 @@ it("keeps the exact decision when Atlas refuses a long polynomial", async () => 
 
 it("fails an item on which Atlas contradicts the exact decision, and keeps both", async () => {
   const budget = new Budget({ env: {}, signal: new AbortController().signal });
-  const context: any = { budget, python: { call: async () => ({ outcome: "proven" }) } };
+  const context: any = { budget };
   const question: any = { id: "f", coefficients: ["1"], property: "starlike", tier: "rigorous", truncation: false };
-  expect(await verifyPolynomial(context, question, 0)).toMatchObject({
+  expect(await verifyPolynomial(context, question, 0, Promise.resolve({ outcome: "proven" }))).toMatchObject({
     grade: "unknown",
     error: { code: "ENGINE_DISAGREEMENT" },
     result: { holds: null, exact: { holds: false }, atlas: { outcome: "proven" } },

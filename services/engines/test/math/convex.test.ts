@@ -112,6 +112,13 @@ describe("nnls", () => {
     expect(second.solverId).not.toBe(first.solverId);
   });
 
+  it("gives each item its own answer when a batch is dealt out to several processes", async () => {
+    const values = Array.from({ length: 101 }, (_, k) => k + 1);
+    const items = numbered(values.map((value) => ({ A: identity, b: [value, -1] })));
+    const run = await local.run({ convex: { operation: "solve", items } });
+    expect(run.items.map(({ result }) => result?.x)).toEqual(values.map((value) => near([value, 0], 2)));
+  });
+
   it("gives the same answer in any units", async () => {
     const units = [
       [1e-9, 1e-9],
