@@ -76,6 +76,7 @@ spec:
                         minLength: 1
                         maxLength: 253
                         description: A ConfigMap in the Run's namespace.
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                       key:
                         description: Fill the field with this key's text. Otherwise it gets a map of every key.
                         type: string
@@ -136,6 +137,7 @@ spec:
                         files:
                           description: "The tree inline: each file's path and text."
                           type: object
+                          x-kubernetes-map-type: atomic
                           additionalProperties:
                             type: string
                             maxLength: 16777216
@@ -191,6 +193,7 @@ spec:
                     env:
                       description: Variables for the commands.
                       type: object
+                      x-kubernetes-map-type: atomic
                       additionalProperties:
                         type: string
                         maxLength: 8192
@@ -205,6 +208,7 @@ spec:
                     hiddenTests:
                       description: Test files added after the patch, and never shown.
                       type: object
+                      x-kubernetes-map-type: atomic
                       additionalProperties:
                         type: string
                         maxLength: 16777216
@@ -501,6 +505,7 @@ spec:
                             files:
                               description: "The tree inline: each file's path and text."
                               type: object
+                              x-kubernetes-map-type: atomic
                               additionalProperties:
                                 type: string
                                 maxLength: 16777216
@@ -551,6 +556,7 @@ spec:
                         env:
                           description: Variables for the commands.
                           type: object
+                          x-kubernetes-map-type: atomic
                           additionalProperties:
                             type: string
                             maxLength: 8192
@@ -565,6 +571,7 @@ spec:
                         hiddenTests:
                           description: Test files added after the patch, and never shown.
                           type: object
+                          x-kubernetes-map-type: atomic
                           additionalProperties:
                             type: string
                             maxLength: 16777216

@@ -1,7 +1,9 @@
 // The operator's parts against the real API server, with faults put between them.
 import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { KubeConfig } from "@kubernetes/client-node";
 import { createLog } from "@runassay/mesh";
-import { KubeError, type Kube } from "@runassay/operator/kube/client";
+import { connectOperator, KubeError, type Kube } from "@runassay/operator/kube/client";
 import { inform } from "@runassay/operator/kube/informer";
 import { becomeLeader } from "@runassay/operator/kube/leader";
 import { pathOf } from "@runassay/operator/kube/objects";
@@ -10,7 +12,7 @@ import { podTemplate } from "@runassay/operator/pools/pod-template";
 import { Pool } from "@runassay/operator/pools/pool";
 import { Reaper } from "@runassay/operator/pools/reaper";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { connectCluster, example, kube, newNamespace, uniqueName, until } from "../support/cluster.ts";
+import { condition, connectCluster, example, kube, newNamespace, uniqueName, until } from "../support/cluster.ts";
 
 const log = createLog("test", "silent");
 let space: Awaited<ReturnType<typeof newNamespace>>;
@@ -35,9 +37,9 @@ it("deletes only the very object that it was shown, and the connection stays sou
 
 describe("a pool", () => {
   /** A pool of three pods that no node fits, whose watch has shown nothing yet. */
-  async function blindPool(client: Kube) {
+  async function blindPool(client: Kube, more = {}) {
     const name = uniqueName("pool");
-    const spec = { image: "localhost/none:1", minPods: 3, nodeSelector: { "example.com/no-such": "node" } };
+    const spec = { image: "localhost/none:1", minPods: 3, nodeSelector: { "example.com/no-such": "node" }, ...more };
     const engine = await kube.create<any>(pathOf("engines", space.place), {
       apiVersion: example.apiVersion,
       kind: "Engine",
@@ -53,8 +55,10 @@ describe("a pool", () => {
       imagePullPolicy: "Never",
       imagePullSecrets: [],
     };
-    // With no run and no loss, it has nothing to tell the orchestrator.
-    const pools = {} as any;
+    const pools: any = {
+      retireWorker: vi.fn(async () => ({ retired: true })),
+      reportLoss: async () => ({ runs: 0 }),
+    };
     const pool = new Pool(name, {
       kube: client,
       pools,
@@ -64,7 +68,12 @@ describe("a pool", () => {
       templateOf: (found) => podTemplate(found, settings, []),
     });
     return {
-      reconcile: () => pool.reconcile({ engine, pods: [], queued: 0, running: 0, busyWorkers: [] }),
+      retireWorker: pools.retireWorker,
+      engine: () => space.get("engines", name),
+      reconcile(pods: any[] = []) {
+        for (const pod of pods) pool.saw(pod, false);
+        return pool.reconcile({ engine, pods, queued: 0, waiting: 0, running: 0, busyWorkers: [] });
+      },
       pods: () => space.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
     };
   }
@@ -91,6 +100,42 @@ describe("a pool", () => {
     await pool.reconcile();
     expect(asked[1]).toBe(asked[0]);
     expect(await pool.pods()).toHaveLength(3);
+  });
+
+  it("says why on its Engine while an admission webhook is down", async () => {
+    const down = new KubeError(500, 'Internal error occurred: failed calling webhook "policy.example.com"');
+    const pool = await blindPool({ ...kube, create: () => Promise.reject(down) });
+    await pool.reconcile();
+    expect(condition(await pool.engine(), "Ready")).toMatchObject({ reason: "PodRefused", message: down.message });
+  });
+
+  it("replaces the pods of a node that stopped answering, though they never finish terminating", async () => {
+    const pool = await blindPool(kube, { minPods: 1, maxPods: 1 });
+    await pool.reconcile();
+    const [made] = await pool.pods();
+    const podWith = (ready: string, metadata = {}) => ({
+      ...made,
+      metadata: { ...made.metadata, ...metadata },
+      status: {
+        phase: "Running",
+        conditions: [
+          { type: "Ready", status: ready },
+          { type: "ContainersReady", status: "True" },
+        ],
+        containerStatuses: [{ name: "agent", state: { running: {} } }],
+      },
+    });
+    await pool.reconcile([podWith("True")]);
+    expect(pool.retireWorker).not.toHaveBeenCalled();
+    await pool.reconcile([podWith("False")]);
+    expect(pool.retireWorker).toHaveBeenCalledWith({ worker: made.metadata.name });
+
+    const terminating = (agoMs: number) =>
+      podWith("False", { deletionTimestamp: new Date(Date.now() - agoMs).toJSON() });
+    await pool.reconcile([terminating(0)]);
+    expect(await pool.pods()).toEqual([]);
+    await pool.reconcile([terminating(120_000)]);
+    expect(await pool.pods()).toHaveLength(1);
   });
 });
 
@@ -140,9 +185,29 @@ describe("a watch (fault 7)", () => {
     expect(seen).toEqual({ lists, gone: [doomed] });
     expect(objects.get(kept).metadata.managedFields).toBeUndefined();
   });
+
+  it("of a quiet collection is ended by the API server, and followed by the next without a pause", async () => {
+    const calls: { startMs: number; silenceMs: number; endMs?: number }[] = [];
+    const stop = new AbortController();
+    const timed: Kube = {
+      ...kube,
+      async stream(query, options) {
+        const call: (typeof calls)[0] = { startMs: performance.now(), silenceMs: options.silenceMs };
+        calls.push(call);
+        return (await kube.stream(query, options)).on("end", () => (call.endMs = performance.now()));
+      },
+    };
+    const quiet = { path: pathOf("configmaps", space.place), labelSelector: "no-such", changed: vi.fn() };
+    inform({ ...quiet, kube: timed, watchSeconds: 1, log, signal: stop.signal });
+    await expect.poll(() => calls.length).toBeGreaterThan(3);
+    stop.abort();
+    // The shortest back-off after two quiet watches would be 200 ms.
+    expect(calls[3]!.startMs - calls[2]!.endMs!).toBeLessThan(200);
+    expect(calls[0]!.silenceMs).toBeGreaterThan(1000);
+  });
 });
 
-describe("the leader's Lease", () => {
+describe.concurrent("the leader's Lease", () => {
   const never = new AbortController().signal;
   const election = (name: string, identity: string, client: Kube = connectCluster()) => ({
     kube: client,
@@ -156,10 +221,13 @@ describe("the leader's Lease", () => {
 
   it("is renewed while the controllers' calls wait for their rate limit, and handed over at a stop (fault 6)", async () => {
     const name = uniqueName("lease");
-    const throttled = connectCluster({ perSecond: 1 });
+    const config = new KubeConfig();
+    config.loadFromDefault();
+    const { lease, runs, pods } = connectOperator(config, 1);
+    const backlog = [runs, pods].flatMap((client) => Array.from({ length: 7 }, () => client.get("/version")));
     let answered = 0;
-    const backlog = Array.from({ length: 10 }, () => throttled.get("/version").then(() => answered++));
-    const first = election(name, "first");
+    for (const call of backlog) void call.then(() => answered++);
+    const first = election(name, "first", lease);
     const leading = await becomeLeader(first, never);
     const second = becomeLeader(election(name, "second"), never);
     const { renewTime } = (await space.get("leases", name)).spec;
@@ -167,7 +235,7 @@ describe("the leader's Lease", () => {
       () => space.get("leases", name),
       ({ spec }) => spec.renewTime > renewTime,
     );
-    expect(answered).toBeLessThan(10);
+    expect(answered).toBeLessThan(backlog.length);
     await Promise.all(backlog);
     expect((await space.get("leases", name)).spec.holderIdentity).toBe("first");
     expect(first.lost).not.toHaveBeenCalled();
@@ -188,5 +256,33 @@ describe("the leader's Lease", () => {
     cut = true;
     await using _second = await becomeLeader(election(name, "second"), never);
     expect(first.lost).toHaveBeenCalledOnce();
+  });
+
+  it("is counted from when a renewal was sent, not from its late answer", async () => {
+    const name = uniqueName("lease");
+    let renewed = false;
+    const first = election(name, "first", {
+      ...kube,
+      get: (path) => (renewed ? Promise.reject(new Error("down")) : kube.get(path)),
+      async replace(path, body) {
+        const lease = await kube.replace<any>(path, body);
+        renewed = true;
+        return sleep(3000, lease);
+      },
+    });
+    await using _first = await becomeLeader(first, never);
+    await using _second = await becomeLeader(election(name, "second"), never);
+    expect(first.lost).toHaveBeenCalledOnce();
+  });
+
+  it("is lost at the first sight of another holder", async () => {
+    const name = uniqueName("lease");
+    const get = vi.fn((path: string) => kube.get<any>(path));
+    const first = election(name, "first", { ...kube, get });
+    await using _first = await becomeLeader(first, never);
+    await space.patch("leases", name, { spec: { holderIdentity: "usurper" } });
+    get.mockClear();
+    await expect.poll(() => first.lost).toHaveBeenCalled();
+    expect(get.mock.calls.length).toBeLessThan(2);
   });
 });

@@ -47,18 +47,25 @@ const eventOf = async (name: string, reason: string) => {
 };
 
 describe.concurrent("a run whose pod cannot start", () => {
-  it("waits out a missing image for the grace, then fails as ImagePullFailed (fault 2)", async (context) => {
-    const engine = await newEngine(context, () => ({ image: "localhost/no-such-image:1" }));
-    const name = await release.createRun(engine.quick);
-    const waiting = await release.untilRun(name, (run) => reasonOf(run) === "ImagePullFailed");
-    expect(waiting.status.phase).toBe("Queued");
-    await engine.status((found) => condition(found, "Ready")?.reason === "ImagePullFailed");
+  const image = "localhost/no-such-image:1";
+  it.for([
+    ["engine", () => ({ image })],
+    ["toolchain", ({ sandbox }: any) => ({ sandbox: { ...sandbox, image } })],
+  ] as const)(
+    "waits out a missing %s image for the grace, then fails as ImagePullFailed (fault 2)",
+    async ([, changes], context) => {
+      const engine = await newEngine(context, changes);
+      const name = await release.createRun(engine.quick);
+      const waiting = await release.untilRun(name, (run) => reasonOf(run) === "ImagePullFailed");
+      expect(waiting.status.phase).toBe("Queued");
+      await engine.status((found) => condition(found, "Ready")?.reason === "ImagePullFailed");
 
-    await release.patch("engines", engine.name, { spec: { startGraceSeconds: 1 } });
-    const run = await release.finished(name);
-    expect([run.status.phase, reasonOf(run)]).toEqual(["Failed", "ImagePullFailed"]);
-    expect((await eventOf(name, "ImagePullFailed")).message).toContain("localhost/no-such-image:1");
-  });
+      await release.patch("engines", engine.name, { spec: { startGraceSeconds: 1 } });
+      const run = await release.finished(name);
+      expect([run.status.phase, reasonOf(run)]).toEqual(["Failed", "ImagePullFailed"]);
+      expect((await eventOf(name, "ImagePullFailed")).message).toContain(image);
+    },
+  );
 
   it("fails as Unschedulable with the scheduler's words, and the one pod is held, not made again", async (context) => {
     const engine = await newEngine(context, () => ({
@@ -82,16 +89,15 @@ describe.concurrent("a run whose pod cannot start", () => {
     expect(await engine.pods()).toEqual([]);
   });
 
-  it("fails as EngineCrashed, with the engine's last words", async (context) => {
+  it("fails as EngineCrashed, whose last words only the Engine shows", async (context) => {
     const engine = await newEngine(context, ({ env }) => ({
       env: { ...env, NODE_OPTIONS: "--no-such-flag" },
       startGraceSeconds: 0,
     }));
     const run = await release.finished(await release.createRun(engine.quick));
-    expect(condition(run, "Finished")).toMatchObject({
-      reason: "EngineCrashed",
-      message: expect.stringContaining("--no-such-flag"),
-    });
+    expect(reasonOf(run)).toBe("EngineCrashed");
+    expect(JSON.stringify(run.status)).not.toContain("--no-such-flag");
+    await engine.status((found) => condition(found, "Ready").message.includes("--no-such-flag"));
   });
 
   it("keeps its quiet event stream open through the ingress, which can be resumed (fault 9)", async (context) => {

@@ -11,7 +11,7 @@ import { startTracing } from "@runassay/mesh/telemetry/tracing";
 import * as z from "zod";
 import { engines } from "./engines.ts";
 import { isPod } from "./verify/workspace/site.ts";
-import { warmPod } from "./verify/workspace/stage/pod.ts";
+import { sandboxStarted, warmPod } from "./verify/workspace/stage/pod.ts";
 import { workPool } from "./worker/pool-loop.ts";
 import { spanRelay } from "./worker/span-relay.ts";
 
@@ -38,12 +38,14 @@ export async function main(): Promise<void> {
   const leases = orchestrator.client(LeasesDefinition);
   await using _tracing = await startTracing("engine", process.env, spanRelay(leases));
   const blobs = evidence.client(BlobsDefinition);
+  const stopping = stopSignal();
+  if (isPod(process.env)) await sandboxStarted(process.env, stopping);
   await using _sandbox = isPod(process.env) ? warmPod(process.env) : undefined;
   // A pool's name starts with its kind's. Loading that engine now keeps it off the first run's path.
   await Object.entries(engines).find(([kind]) => kind === config.RUNASSAY_POOL.split("-")[0])?.[1]();
   log.info({ pool: config.RUNASSAY_POOL }, "started");
   await workPool(
-    { name: hostname(), engines, leases, blobs, knowledge, log, env: process.env, stopping: stopSignal() },
+    { name: hostname(), engines, leases, blobs, knowledge, log, env: process.env, stopping },
     { pool: config.RUNASSAY_POOL, concurrency: config.RUNASSAY_CONCURRENCY, isPod: true },
   );
 }

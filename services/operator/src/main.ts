@@ -9,7 +9,7 @@ import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
 import { jsonVariable, runService, ServiceConfig, type ServiceContext } from "@runassay/mesh/process";
 import { connect } from "@runassay/mesh/rpc/client";
 import * as z from "zod";
-import { connectKube, inCluster } from "./kube/client.ts";
+import { connectOperator, inCluster } from "./kube/client.ts";
 import { becomeLeader } from "./kube/leader.ts";
 import { keepPools } from "./pools/controller.ts";
 import { PodSettings } from "./pools/pod-template.ts";
@@ -27,16 +27,18 @@ const Config = ServiceConfig.extend({
 type Context = ServiceContext<z.output<typeof Config>>;
 
 /** Starts the controllers. They stop when the service does. */
-function control({ config, log, stopping: signal }: Context): AsyncDisposable {
+function control(
+  { config, log, stopping: signal }: Context,
+  clients: ReturnType<typeof connectOperator>,
+): AsyncDisposable {
   const controllers = new AsyncDisposableStack();
   const peer = { service: "orchestrator", address: config.RUNASSAY_ORCHESTRATOR, tlsFolder: config.RUNASSAY_TLS_DIR };
   const channel = connect(peer);
   // Closing it at once spares the next leader a wait for calls that no longer matter.
   signal.addEventListener("abort", () => channel[Symbol.dispose]());
   const home = config.RUNASSAY_NAMESPACE;
-  // Pods have a client of their own, so that a burst of Runs does not delay them.
   const podNews = keepPools({
-    kube: connectKube(inCluster()),
+    kube: clients.pods,
     pools: channel.client(PoolsDefinition),
     namespace: home,
     settings: config.RUNASSAY_ENGINE_PODS,
@@ -47,7 +49,7 @@ function control({ config, log, stopping: signal }: Context): AsyncDisposable {
   controllers.use(podNews);
   const tenants = new Map(Object.entries(config.RUNASSAY_NAMESPACE_TENANTS));
   const shared = {
-    kube: connectKube(inCluster()),
+    kube: clients.runs,
     oversight: channel.client(OversightDefinition),
     tenants,
     home,
@@ -66,8 +68,9 @@ async function lead(context: Context): Promise<void> {
   meter()
     .createObservableGauge("runassay_operator_leader", { description: "1 while this replica leads." })
     .addCallback((gauge) => gauge.observe(leading));
+  const clients = connectOperator(inCluster());
   const election = {
-    kube: connectKube(inCluster(), { timeoutMs: 4000 }),
+    kube: clients.lease,
     namespace: config.RUNASSAY_NAMESPACE,
     name: "runassay-operator",
     identity: `${hostname()}_${randomUUID()}`,
@@ -80,7 +83,7 @@ async function lead(context: Context): Promise<void> {
   await using leadership = await becomeLeader(election, stopping);
   if (!leadership || stopping.aborted) return;
   leading = 1;
-  await using _controllers = control(context);
+  await using _controllers = control(context, clients);
   await new Promise((resolve) => stopping.addEventListener("abort", resolve));
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { KubeError } from "../src/kube/client.ts";
 import { lossOf, obstacleOf, refusalOf } from "../src/pools/causes.ts";
-import { planPool, type PodView } from "../src/pools/plan.ts";
+import { planPool, readinessOf, type PodView } from "../src/pools/plan.ts";
 
 describe("a pool's size", () => {
   const reused = { singleUse: false, concurrency: 4, minPods: 1, maxPods: 4 };
@@ -25,8 +25,18 @@ describe("a pool's size", () => {
       .filter(Boolean)
       .map((state, index) => ({ name: String(index), state }) as PodView);
     expect(
-      planPool(spec, { queued, running: pods.filter(({ state }) => state === "busy").length }, pods),
+      planPool(spec, { queued, waiting: queued, running: pods.filter(({ state }) => state === "busy").length }, pods),
     ).toMatchObject({ create, surplus });
+  });
+
+  it.each([
+    ["no pod for a queue that a reused one soon empties", reused, "busy", 1],
+    ["pods at once where none works yet", reused, "starting", 4],
+    ["single-use pods at once", single, "busy", 5],
+    ["the one warm pod that a new run needs", { ...reused, minPods: 0 }, "warm", 1],
+  ] as const)("wants %s", (_name, spec, state, desired) => {
+    const demand = { queued: 30, waiting: 0, running: state === "busy" ? spec.concurrency : 0 };
+    expect(planPool(spec, demand, [{ name: "p", state }]).desired).toBe(desired);
   });
 });
 
@@ -54,6 +64,17 @@ describe("a pod's failure", () => {
     ["POD_FAILED", false, pod({ phase: "Failed", reason: "OutOfcpu" })],
   ])("is told apart as %s", (code, final, seen) => {
     expect(lossOf(seen)).toMatchObject({ code, final });
+  });
+
+  it("keeps what the engine printed, which may be another tenant's, out of the message that runs get", () => {
+    const loss = lossOf(pod(agent({ terminated: { exitCode: 1, message: "a stranger's prompt" } })));
+    expect(loss?.message).not.toContain("stranger");
+    expect(readinessOf(false, loss, 1).message).toContain("a stranger's prompt");
+  });
+
+  it("is found in an init container that a webhook added", () => {
+    const initContainerStatuses = [{ image: "proxy", state: { waiting: { reason: "ImagePullBackOff" } } }];
+    expect(obstacleOf(pod({ initContainerStatuses }))?.message).toContain("proxy");
   });
 
   it("is not the sandbox's end alone, which the agent reports", () => {

@@ -50,3 +50,15 @@ it("backs off after failures, starts afresh after a success, and comes back when
     expect(waits[index]).toBeGreaterThanOrEqual(most / 2 - 1);
   }
 });
+
+it("keeps to its back-off however often a poll reminds it", async () => {
+  const { remind, starts } = queueOf(() => {
+    throw new Error("down");
+  });
+  for (let ms = 0; ms < 60_000; ms += 250) {
+    remind("a");
+    await vi.advanceTimersByTimeAsync(250);
+  }
+  expect(starts.length).toBeGreaterThan(5);
+  expect(starts.length).toBeLessThan(15);
+});

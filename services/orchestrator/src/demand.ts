@@ -4,12 +4,17 @@ import { sql } from "kysely";
 import type { Context } from "./context.ts";
 import { capOf } from "./fairness.ts";
 
+/** A pod takes about this long to start, so none is started for a run that has waited less. */
+const podStartMs = 2000;
+
 /** What each pool has to do. Runs that a tenant's cap holds back call for no pod. */
 export async function currentDemand(context: Context): Promise<Demand> {
   const isChild = sql<number>`case when parent_id is null then 0 else 1 end`;
+  const old = sql<number>`count(case when created_at < ${Date.now() - podStartMs} then 1 end)`;
   const groups = await context.db
     .selectFrom("runs")
     .select(({ fn }) => ["pool", "state", "worker", "tenant", isChild.as("child"), fn.countAll<number>().as("runs")])
+    .select(old.as("old"))
     .where("finished_at", "is", null)
     .where("state", "in", ["queued", "leased"])
     .groupBy(["pool", "state", "worker", "tenant", "child"])
@@ -20,12 +25,14 @@ export async function currentDemand(context: Context): Promise<Demand> {
     .execute();
   const byPool = new Map<string, PoolDemand>();
   const running = new Map<string, number>();
-  for (const { pool, state, worker, tenant, child, runs } of groups) {
-    const demand = byPool.get(pool) ?? { pool, queued: 0, running: 0, busyWorkers: [] };
+  for (const { pool, state, worker, tenant, child, runs, old: oldRuns } of groups) {
+    const demand = byPool.get(pool) ?? { pool, queued: 0, waiting: 0, running: 0, busyWorkers: [] };
     byPool.set(pool, demand);
     const used = running.get(tenant) ?? 0;
     if (state === "queued") {
-      demand.queued += child ? runs : Math.min(runs, Math.max(0, capOf(context, tenant, "leased") - used));
+      const room = child ? Infinity : Math.max(0, capOf(context, tenant, "leased") - used);
+      demand.queued += Math.min(runs, room);
+      demand.waiting += Math.min(oldRuns, room);
       continue;
     }
     demand.running += runs;

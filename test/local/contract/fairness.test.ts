@@ -80,7 +80,7 @@ describe.each(columns)("fairness on $name", ({ open }) => {
     expect(new Set(submitted.map(({ id }) => id)).size).toBe(1);
     expect(await services.api.getRun(submitted[0]!.id)).toMatchObject({ phase: "Running", attempt: 1 });
     expect((await services.pools.getDemand({})).pools).toEqual([
-      { pool, queued: 0, running: 1, busyWorkers: [expect.any(String)] },
+      { pool, queued: 0, waiting: 0, running: 1, busyWorkers: [expect.any(String)] },
     ]);
   });
 });

@@ -175,7 +175,8 @@ describe.each(columns)("the life of a run on $name", ({ open }) => {
     await api.submit(spec());
     await api.submit(spec());
     const lease = await services.lease("used");
-    expect((await pools.getDemand({})).pools).toEqual([{ pool, queued: 1, running: 1, busyWorkers: ["used"] }]);
+    const demand = { pool, queued: 1, waiting: 1, running: 1, busyWorkers: ["used"] };
+    await expect.poll(async () => (await pools.getDemand({})).pools).toEqual([demand]);
     expect(await pools.retireWorker({ worker: "used" })).toEqual({ retired: false });
     await leases.finish(finishRequest(lease));
     expect(await pools.retireWorker({ worker: "idle" })).toEqual({ retired: true });

@@ -65,6 +65,7 @@ export async function openServices(column: Column, options: Partial<Orchestrator
     leases,
     engineBlobs,
     pools: await column.reach(PoolsDefinition, front.pools, "operator"),
+    oversight: front.oversight,
     api: tenantApi(backend, "acme"),
     stranger: tenantApi(backend, "other"),
     /** Takes the next run as a new worker. */

@@ -127,3 +127,12 @@ export function connectKube(config: KubeConfig, { perSecond = 300, timeoutMs = 3
     stream: (path, options) => send("GET", path, options),
   };
 }
+
+/** A client for each of the operator's jobs, so that a burst of Runs delays neither pods nor the Lease's renewal. */
+export function connectOperator(config: KubeConfig, perSecond?: number): Record<"lease" | "pods" | "runs", Kube> {
+  return {
+    lease: connectKube(config, { timeoutMs: 4000 }),
+    pods: connectKube(config, { perSecond }),
+    runs: connectKube(config, { perSecond }),
+  };
+}

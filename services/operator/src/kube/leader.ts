@@ -36,30 +36,44 @@ export async function becomeLeader(election: Election, signal: AbortSignal): Pro
     return kube.create(pathOf("leases", { namespace }), { metadata: { name }, spec });
   }
 
-  /** Takes or renews the Lease, and says whether that worked. */
-  async function claim(): Promise<boolean> {
+  /** Takes or renews the Lease. If that worked, gives a time no later than any from which another replica counts. */
+  async function claim(): Promise<{ sentMs: number } | "another's" | undefined> {
     const lease = await unless([404], kube.get<Lease>(path));
     if (lease?.spec.holderIdentity && lease.spec.holderIdentity !== identity) {
       const version = lease.metadata.resourceVersion;
       if (version !== seen.version) seen = { version, atMs: performance.now() };
-      if (performance.now() - seen.atMs < durationMs) return false;
+      if (performance.now() - seen.atMs < durationMs) return "another's";
     }
-    return (await unless([409], hold(lease, identity))) !== undefined;
+    const sentMs = performance.now();
+    return (await unless([409], hold(lease, identity))) && { sentMs };
   }
 
-  while (!(await claim().catch(warn))) {
+  let held = await claim().catch(warn);
+  while (typeof held !== "object") {
     await pause(durationMs / 24, signal);
     if (signal.aborted) return undefined;
+    held = await claim().catch(warn);
   }
   log.info({ identity }, "leading");
 
   const release = new AbortController();
-  const deadline = setTimeout(() => election.lost(), (durationMs * 3) / 4);
+  function lose(): void {
+    release.abort();
+    clearTimeout(deadline);
+    election.lost();
+  }
+  const loseAfter = (sentMs: number): NodeJS.Timeout =>
+    setTimeout(lose, Math.max(0, sentMs + (durationMs * 3) / 4 - performance.now()));
+  let deadline = loseAfter(held.sentMs);
   async function renew(): Promise<void> {
     for (;;) {
       await pause(durationMs / 6, release.signal);
       if (release.signal.aborted) return;
-      if (await claim().catch(warn)) deadline.refresh();
+      const renewed = await claim().catch(warn);
+      if (!renewed || release.signal.aborted) continue;
+      if (renewed === "another's") return lose();
+      clearTimeout(deadline);
+      deadline = loseAfter(renewed.sentMs);
     }
   }
   const renewing = renew();

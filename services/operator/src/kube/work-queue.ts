@@ -7,6 +7,8 @@ export function backOffMs(failures: number): number {
 
 export interface WorkQueue extends AsyncDisposable {
   add: (key: string) => void;
+  /** For a poll, which brings no news: leaves a key alone that is at work or backing off. */
+  remind: (key: string) => void;
 }
 
 export interface WorkQueueOptions {
@@ -98,6 +100,9 @@ export function createWorkQueue(options: WorkQueueOptions): WorkQueue {
 
   return {
     add,
+    remind(key) {
+      if (!running.has(key) && !failures.has(key)) add(key);
+    },
     async [Symbol.asyncDispose]() {
       stopped = true;
       await Promise.all(running.values());

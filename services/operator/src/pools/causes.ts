@@ -10,6 +10,7 @@ export interface Pod extends KubeObject {
     reason?: string;
     message?: string;
     conditions?: { type: string; status: string; reason?: string; message?: string }[];
+    initContainerStatuses?: V1ContainerStatus[];
     containerStatuses?: V1ContainerStatus[];
   };
 }
@@ -18,6 +19,8 @@ export interface Pod extends KubeObject {
 export interface Cause {
   code: string;
   message: string;
+  /** What a container printed last. A pod may serve several tenants, so only its Engine shows this, never a run. */
+  lastWords?: string | undefined;
 }
 
 /** Why a pod is gone. If `final`, another attempt would end the same way. */
@@ -70,16 +73,23 @@ export function lossOf(pod: Pod): Loss | undefined {
   if (deletionTimestamp) return deleted(name);
   if (ended?.exitCode === 0) return { code: "POD_ENDED", message: `The pod ${name} ended.`, final: false };
   if (ended) {
-    const why = `${ended.exitCode}. ${ended.message?.slice(-500) ?? ""}`.trim();
-    return { code: "ENGINE_CRASHED", message: `The engine in ${name} exited with status ${why}`, final: false };
+    const crash = `The engine in ${name} exited with status ${ended.exitCode}. Its log has the cause.`;
+    return { code: "ENGINE_CRASHED", message: crash, lastWords: ended.message, final: false };
   }
   if (phase !== "Failed") return undefined;
   return { code: "POD_FAILED", message: `The pod ${name} failed: ${reason} ${message}`, final: false };
 }
 
+/** When a node stops answering, its pods are marked unready, and the rest of their status stays as it was. */
+export function isCutOff({ spec, status }: Pod): boolean {
+  const holds = (type: string): boolean | undefined =>
+    status?.conditions?.some((condition) => condition.type === type && condition.status === "True");
+  return holds("ContainersReady") === true && !holds("Ready") && !spec.readinessGates?.length;
+}
+
 /** What keeps the pod from starting, if anything is known to. */
 export function obstacleOf({ status }: Pod): Obstacle | undefined {
-  for (const { image, state } of status?.containerStatuses ?? []) {
+  for (const { image, state } of [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]) {
     const { reason = "", message = "" } = state?.waiting ?? {};
     if (/^(ErrImage|ImagePullBackOff|InvalidImageName|RegistryUnavailable)/.test(reason)) {
       const grace = reason === "InvalidImageName" ? "none" : "start";
@@ -99,9 +109,14 @@ export function silentObstacle(name: string): Obstacle {
   return { code: "POD_NOT_STARTED", message, grace: "schedule" };
 }
 
+/** Whether an answer shows that the pod was not created. After any other it may exist. */
+export const isRefusal = (status: number): boolean => [400, 403, 422].includes(status);
+
 /** Why the API server would not create a pod. */
 export function refusalOf({ status, message }: KubeError): Obstacle {
   if (message.includes("exceeded quota")) return { code: "QUOTA_EXCEEDED", message, grace: "schedule" };
+  // An admission webhook that is down, or an API server that is overloaded.
+  if (!isRefusal(status)) return { code: "POD_REFUSED", message, grace: "schedule" };
   const lasting = status !== 403 || /PodSecurity|RuntimeClass/.test(message);
   return { code: "POD_REFUSED", message, grace: lasting ? "none" : "start" };
 }

@@ -55,9 +55,9 @@ export function keepPools(options: PoolOptions): PodNews & AsyncDisposable {
     if (signal.aborted) return undefined;
     const engine = engines.objects.get(name);
     const own = [...pods.objects.values()].filter(({ metadata }) => metadata.labels?.[podLabels.engine] === name);
-    const { queued = 0, running = 0, busyWorkers = [] } = demand.get(name) ?? {};
+    const { queued = 0, waiting = 0, running = 0, busyWorkers = [] } = demand.get(name) ?? {};
     const live = engine?.metadata.deletionTimestamp ? undefined : engine;
-    const againMs = await poolNamed(name).reconcile({ engine: live, pods: own, queued, running, busyWorkers });
+    const againMs = await poolNamed(name).reconcile({ engine: live, pods: own, queued, waiting, running, busyWorkers });
     if (engine || own.length > 0 || demand.has(name)) return againMs;
     known.delete(name);
     return undefined;

@@ -1,3 +1,4 @@
+import type { PoolDemand } from "@runassay/mesh/generated/runassay/v1/pools";
 import { reasonOf, type Claim } from "../kube/status.ts";
 import type { EngineSpec } from "../resources/engine.ts";
 import type { Cause } from "./causes.ts";
@@ -23,7 +24,7 @@ type Sizing = Pick<EngineSpec, "singleUse" | "concurrency" | "minPods" | "maxPod
 /** Sizes a pool. `pods` must include those whose creation was asked for and not yet seen. */
 export function planPool(
   spec: Sizing,
-  { queued, running }: { queued: number; running: number },
+  { queued, waiting, running }: Pick<PoolDemand, "queued" | "waiting" | "running">,
   pods: PodView[],
 ): Plan {
   const named = (state: PodView["state"]): string[] =>
@@ -31,7 +32,9 @@ export function planPool(
   const busy = named("busy").length;
   const free = [...named("starting"), ...named("warm")];
   const room = Math.max(0, busy * spec.concurrency - running);
-  const needed = busy + Math.ceil(Math.max(0, queued - room) / spec.concurrency);
+  // Reused pods that empty the queue sooner than another could start are enough.
+  const backlog = !spec.singleUse && busy + named("warm").length > 0 ? waiting : queued;
+  const needed = Math.max(busy + Math.ceil(Math.max(0, backlog - room) / spec.concurrency), Math.min(queued, 1));
   const desired = Math.min(spec.singleUse ? needed + spec.minPods : Math.max(needed, spec.minPods), spec.maxPods);
   const missing = desired - busy - free.length;
   return {
@@ -44,7 +47,10 @@ export function planPool(
 export function readinessOf(working: boolean, problem: Cause | undefined, desired: number): Claim {
   const type = "Ready";
   if (working) return { type, status: "True", reason: "PodsRunning", message: "Pods are running." };
-  if (problem) return { type, status: "False", reason: reasonOf(problem.code), message: problem.message };
+  if (problem) {
+    const message = `${problem.message} ${problem.lastWords?.slice(-800) ?? ""}`.trim();
+    return { type, status: "False", reason: reasonOf(problem.code), message };
+  }
   if (desired === 0) return { type, status: "True", reason: "ScaledToZero", message: "A run starts a pod." };
   return { type, status: "False", reason: "Starting", message: "Pods are starting." };
 }

@@ -88,7 +88,7 @@ function containers({ metadata, spec }: EngineResource, settings: PodSettings): 
     resources: quantities(spec.sandbox.resources),
     volumeMounts: [work, mount("control", "/runassay", true), mount("sandbox-tmp", "/tmp")],
   };
-  // The kubelet starts them in order, so the toolchain is pulled before the agent takes a run.
+  // The kubelet starts them in order, so the agent seldom has to wait for the sandbox.
   return [sandbox, agent];
 }
 
@@ -135,7 +135,11 @@ export function podTemplate(engine: EngineResource, settings: PodSettings, hostA
   const hash = sha256Hex(canonicalJson({ uid, labels, spec })).slice(0, 16);
   const metadata = {
     labels: { ...labels, [podLabels.template]: hash },
-    annotations: { "kubectl.kubernetes.io/default-container": "agent" },
+    annotations: {
+      "kubectl.kubernetes.io/default-container": "agent",
+      // Otherwise a warm pod's emptyDir keeps its node from ever being scaled down. A run resumes elsewhere.
+      "cluster-autoscaler.kubernetes.io/safe-to-evict": "true",
+    },
     ownerReferences: [{ apiVersion, kind: "Engine", name: pool, uid, controller: true }],
   };
   return { hash, named: (name) => ({ metadata: { ...metadata, name }, spec }) };

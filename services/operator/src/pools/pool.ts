@@ -2,11 +2,11 @@ import type { Pools } from "@runassay/mesh";
 import type { Kube } from "../kube/client.ts";
 import { conditionOf, type Reporter } from "../kube/status.ts";
 import type { EngineResource, EngineSpec } from "../resources/engine.ts";
-import { containerOf, deleted, factsOf, lossOf, obstacleOf, silentObstacle } from "./causes.ts";
+import { containerOf, deleted, factsOf, isCutOff, lossOf, obstacleOf, silentObstacle } from "./causes.ts";
 import type { Cause, Obstacle, Pod } from "./causes.ts";
 import { planPool, readinessOf, type PodView } from "./plan.ts";
 import { podLabels, type PodTemplate } from "./pod-template.ts";
-import { hasEnded, type Reaper } from "./reaper.ts";
+import { hasEnded, isAbandoned, type Reaper } from "./reaper.ts";
 import { Starter } from "./starter.ts";
 
 export interface PoolDeps {
@@ -22,6 +22,7 @@ export interface Observation {
   engine: EngineResource | undefined;
   pods: Pod[];
   queued: number;
+  waiting: number;
   running: number;
   busyWorkers: string[];
 }
@@ -122,17 +123,18 @@ export class Pool {
   #stateOf(pod: Pod, { singleUse }: EngineSpec, busy: boolean): PodView["state"] {
     const { name, labels = {} } = pod.metadata;
     if (lossOf(pod)) return "leaving";
-    if (labels[podLabels.template] !== this.#hash || labels[podLabels.retiring]) return "outdated";
+    if (labels[podLabels.template] !== this.#hash || labels[podLabels.retiring] || isCutOff(pod)) return "outdated";
     if (busy) return "busy";
     if (singleUse && this.#used.has(name)) return "leaving";
     if (containerOf(pod, "sandbox")?.state?.terminated) return "outdated";
-    return containerOf(pod, "agent")?.state?.running ? "warm" : "starting";
+    // The kubelet starts the agent even if it cannot pull the sandbox's image.
+    return pod.status?.containerStatuses?.every(({ state }) => state?.running) ? "warm" : "starting";
   }
 
   /** Says whether nothing is due until the next event. */
   async #size(
     engine: EngineResource,
-    { pods, queued, running, busyWorkers }: Observation,
+    { pods, queued, waiting, running, busyWorkers }: Observation,
     unseen: string[],
   ): Promise<boolean> {
     const { spec } = engine;
@@ -140,7 +142,7 @@ export class Pool {
     if (template.hash !== this.#hash) this.#starter.failing = undefined;
     this.#hash = template.hash;
     const views = pods
-      .filter((pod) => !hasEnded(pod))
+      .filter((pod) => !hasEnded(pod) && !isAbandoned(pod))
       .map((pod) => {
         const { name } = pod.metadata;
         return { pod, name, state: this.#stateOf(pod, spec, busyWorkers.includes(name)) };
@@ -150,7 +152,7 @@ export class Pool {
     const [warm, busy] = [having("warm"), having("busy")];
     if (busy.length > 0 || warm.some((pod) => ageMs(pod) > soundMs)) this.#starter.failing = undefined;
 
-    const plan = planPool(spec, { queued, running }, [
+    const plan = planPool(spec, { queued, waiting, running }, [
       ...views,
       ...unseen.map((name) => ({ name, state: "starting" as const })),
     ]);
@@ -173,8 +175,8 @@ export class Pool {
   async #retire(pod: Pod): Promise<void> {
     const ended = containerOf(pod, "sandbox")?.state?.terminated;
     if (!(await this.#deps.reaper.retire(pod)) || !ended?.exitCode || this.#used.has(pod.metadata.name)) return;
-    const message = `The sandbox exited with status ${ended.exitCode} before any run. ${ended.message ?? ""}`.trim();
-    this.#starter.failed({ code: "SANDBOX_CRASHED", message, grace: "start" });
+    const message = `The sandbox exited with status ${ended.exitCode} before any run.`;
+    this.#starter.failed({ code: "SANDBOX_CRASHED", message, lastWords: ended.message, grace: "start" });
   }
 
   #problemOf(spec: EngineSpec, starting: Pod[], queued: number): Problem | undefined {

@@ -8,10 +8,16 @@ import { podLabels } from "./pod-template.ts";
 const kept = { pods: 3, ms: 600_000 };
 /** A sandbox that outlives its agent by this long is ended with the pod. */
 const lingerMs = 5000;
+const abandonedMs = 60_000;
 const rememberedLosses = 2000;
 
 export function hasEnded({ status }: Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+/** A pod on a node that is gone stays Terminating until someone removes the node. It must not keep its place. */
+export function isAbandoned({ metadata: { deletionTimestamp } }: Pod): boolean {
+  return deletionTimestamp !== undefined && Date.now() - Date.parse(deletionTimestamp) > abandonedMs;
 }
 
 /** Ends pods. The orchestrator always learns first, so that no run is left waiting on a pod that is gone. */

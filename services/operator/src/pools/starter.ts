@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { KubeError, unless, type Kube } from "../kube/client.ts";
 import { pathOf } from "../kube/objects.ts";
 import { backOffMs } from "../kube/work-queue.ts";
-import { refusalOf, type Obstacle } from "./causes.ts";
+import { isRefusal, refusalOf, type Obstacle } from "./causes.ts";
 import type { PodTemplate } from "./pod-template.ts";
 
 /** A create that the watch has not shown after this long is sent again, under the same name. */
@@ -33,9 +33,8 @@ export class Starter {
       await unless([409], this.#kube.create(pathOf("pods", { namespace: this.#pool.namespace }), template.named(name)));
       return true;
     } catch (error) {
-      // After any other failure the pod may exist, so it stays counted.
-      if (!(error instanceof KubeError && [400, 403, 422].includes(error.status))) throw error;
-      this.unseen.delete(name);
+      if (!(error instanceof KubeError)) throw error;
+      if (isRefusal(error.status)) this.unseen.delete(name);
       this.failed(refusalOf(error));
       return false;
     }

@@ -69,7 +69,7 @@ function runSpec(blocks: Record<string, { spec: z.ZodType }>): object {
     })),
   ];
   for (const [name, { spec }] of Object.entries(blocks)) {
-    const { required = [], ...block } = toStructural(spec);
+    const { required = [], ...block } = toStructural(spec, { wholeMaps: true });
     // Texts and maps may come from a ConfigMap instead.
     const fillable = required.filter((field) => {
       const schema = block.properties?.[field];

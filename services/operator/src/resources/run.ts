@@ -1,4 +1,4 @@
-import { Label, Phase, TreePath, Verdict } from "@runassay/core";
+import { isFinished, Label, Phase, TreePath, Verdict } from "@runassay/core";
 import * as z from "zod";
 import { group, type KubeObject } from "../kube/objects.ts";
 import { statusFields } from "../kube/status.ts";
@@ -11,7 +11,7 @@ const InputFrom = z.object({
     .max(255)
     .regex(/^[a-z][a-zA-Z0-9]*(\.[a-z][a-zA-Z0-9]*)*$/)
     .describe("The field of the kind's block to fill, such as patch or source.files."),
-  configMap: Key.describe("A ConfigMap in the Run's namespace."),
+  configMap: Key.regex(/^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/).describe("A ConfigMap in the Run's namespace."),
   key: Key.optional().describe("Fill the field with this key's text. Otherwise it gets a map of every key."),
   items: z
     .array(z.object({ key: Key.describe("A key."), path: TreePath.describe("Its name in the map.") }))
@@ -77,7 +77,17 @@ export interface RunResource extends KubeObject {
 /** A W3C traceparent under this annotation makes the run part of that trace. */
 export const traceAnnotation = `${group}/traceparent`;
 
+export const hasFinished = ({ status }: RunResource): boolean => isFinished(status?.phase ?? "Queued");
+
 /** The part of a Run's spec that the orchestrator takes: its kind's block. */
 export function workOf({ spec }: RunResource): Record<string, unknown> {
   return Object.fromEntries(Object.entries(spec).filter(([field]) => !Object.hasOwn(RunControls.shape, field)));
+}
+
+/** Inputs can be a megabyte, and are needed only until admission. */
+export function trimRun(resource: RunResource): void {
+  const traceparent = resource.metadata.annotations?.[traceAnnotation];
+  resource.metadata.annotations = traceparent ? { [traceAnnotation]: traceparent } : {};
+  if (!resource.status?.runId && !hasFinished(resource)) return;
+  for (const kind of Object.keys(workOf(resource))) resource.spec[kind] = {};
 }

@@ -52,7 +52,13 @@ function structural(node: Json | boolean): Json {
   return { ...result, additionalProperties: structural(additionalProperties) };
 }
 
-/** A zod schema as Kubernetes takes it in a CRD. It accepts all that the zod schema does. */
-export function toStructural(schema: z.ZodType): Json {
-  return structural(z.toJSONSchema(schema, { target: "openapi-3.0", io: "input", unrepresentable: "any" }));
+/**
+ * A zod schema as Kubernetes takes it in a CRD. It accepts all that the zod schema does. With `wholeMaps`,
+ * managedFields leaves out the keys of maps, which would store each of a source's paths twice.
+ */
+export function toStructural(schema: z.ZodType, { wholeMaps = false } = {}): Json {
+  function override({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: Json }): void {
+    if (wholeMaps && zodSchema instanceof z.ZodRecord) jsonSchema["x-kubernetes-map-type"] = "atomic";
+  }
+  return structural(z.toJSONSchema(schema, { target: "openapi-3.0", io: "input", unrepresentable: "any", override }));
 }

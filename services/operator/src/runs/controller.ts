@@ -1,14 +1,15 @@
-import { isFinished } from "@runassay/core";
 import { repeat, type Log } from "@runassay/mesh";
-import type { Kube } from "../kube/client.ts";
+import { KubeError, type Kube } from "../kube/client.ts";
 import { inform } from "../kube/informer.ts";
 import { pathOf } from "../kube/objects.ts";
 import { conditionOf, createReporter } from "../kube/status.ts";
 import { createWorkQueue } from "../kube/work-queue.ts";
+import type { Cause } from "../pools/causes.ts";
 import type { PodNews } from "../pools/controller.ts";
-import { traceAnnotation, workOf, type RunResource } from "../resources/run.ts";
+import { hasFinished, trimRun, type RunResource } from "../resources/run.ts";
 import { keyOf, keyPrefix, sight, type Orchestrator, type Tenancy } from "./admission.ts";
-import { finishedReason, statusOf } from "./status.ts";
+import { Pace } from "./pace.ts";
+import { abridged, finishedReason, statusOf, type RunView } from "./status.ts";
 
 export interface RunOptions extends Orchestrator, Tenancy {
   kube: Kube;
@@ -17,24 +18,11 @@ export interface RunOptions extends Orchestrator, Tenancy {
   signal: AbortSignal;
 }
 
-/**
- * A run that ends while its admission waits costs one write of status, not three. In a burst of such runs the
- * wait is longer, which admits them no faster than they end.
- */
-const firstWaitSeconds = { usual: 1, burst: 10 };
 const workers = 48;
 const compareEveryMs = 250;
 const idleCompareEveryMs = 5000;
-
-const hasFinished = ({ status }: RunResource): boolean => isFinished(status?.phase ?? "Queued");
-
-/** Inputs can be a megabyte, and are needed only until admission. */
-function trim(resource: RunResource): void {
-  const traceparent = resource.metadata.annotations?.[traceAnnotation];
-  resource.metadata.annotations = traceparent ? { [traceAnnotation]: traceparent } : {};
-  if (!resource.status?.runId && !hasFinished(resource)) return;
-  for (const kind of Object.keys(workOf(resource))) resource.spec[kind] = {};
-}
+/** A comparison reads every unfinished run, so a long queue makes them rarer. */
+const compareMsPerRun = 0.25;
 
 /**
  * Admits Runs and keeps their status, until the signal aborts. It needs no finalizer: an unfinished
@@ -47,9 +35,8 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
   const unfinished = new Map<string, RunResource>();
   const synced = new Set<string>();
   let poolsByRun = new Map<string, string>();
-  let comparedMs = 0;
-  /** When a run of each namespace last ended within its first wait. */
-  const quickMs = new Map<string, number>();
+  const compared = { atMs: 0, runs: 0 };
+  const pace = new Pace();
 
   const nameOf = ({ metadata }: RunResource): string => `${metadata.namespace}/${metadata.name}`;
   function resourceAt(key: string): RunResource | undefined {
@@ -57,32 +44,36 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
     return informers.get(namespace)?.objects.get(name);
   }
 
-  async function advance(resource: RunResource): Promise<void> {
-    const {
-      metadata: { namespace },
-      status: before = {},
-    } = resource;
-    const burst = unfinished.size > workers && Date.now() - (quickMs.get(namespace) ?? 0) < 2000;
-    const { run, deferred } = await sight(resource, {
-      ...options,
-      waitSeconds: firstWaitSeconds[burst ? "burst" : "usual"],
-    });
-    if (!before.phase && run.phase === "Succeeded" && !resource.spec.mirror) quickMs.set(namespace, Date.now());
-    const waiting = deferred ?? podNews.problemOf(poolsByRun.get(run.id ?? "") ?? "");
+  async function show(resource: RunResource, run: RunView, waiting: Cause | undefined): Promise<void> {
+    const { status: before = {} } = resource;
     const { fields, claims } = statusOf(run, before, { waiting, lossOf: (pod) => podNews.lossOf(pod) });
-    const [finished] = claims;
-    if (await reporter.status(resource, fields, claims)) {
-      if (fields.lastInterruption && fields.lastInterruption !== before.lastInterruption) {
-        reporter.event(resource, "Warning", fields.lastInterruption);
-      }
-      const troubled = finished.reason !== run.phase;
-      // Quick runs that went well come by the hundred, and their status says it all.
-      const notable = troubled || (finished.status === "True" && before.phase !== undefined);
-      if (notable && finished.reason !== conditionOf(resource, "Finished")?.reason) {
-        reporter.event(resource, troubled ? "Warning" : "Normal", finished);
-      }
+    if (!(await reporter.status(resource, fields, claims))) return;
+    if (fields.lastInterruption && fields.lastInterruption !== before.lastInterruption) {
+      reporter.event(resource, "Warning", fields.lastInterruption);
     }
-    if (deferred) throw new Error(deferred.message);
+    const [finished] = claims;
+    const troubled = finished.reason !== run.phase;
+    // Quick runs that went well come by the hundred, and their status says it all.
+    const notable = troubled || (finished.status === "True" && before.phase !== undefined && !pace.isBurst(resource));
+    if (notable && finished.reason !== conditionOf(resource, "Finished")?.reason) {
+      reporter.event(resource, troubled ? "Warning" : "Normal", finished);
+    }
+  }
+
+  async function advance(resource: RunResource): Promise<number | undefined> {
+    const waitSeconds = pace.firstWaitSeconds(resource, unfinished.size > workers);
+    const { run, deferred } = await sight(resource, { ...options, waitSeconds });
+    if (run.phase === "Succeeded" && !resource.spec.mirror) pace.ended(resource);
+    const waiting = deferred ?? podNews.problemOf(poolsByRun.get(run.id ?? "") ?? "");
+    await show(resource, run, waiting).catch((error: unknown) => {
+      // Inputs that nearly fill etcd's limit leave no room for a whole status.
+      if (!(error instanceof KubeError && /too large|larger than max/.test(error.message))) throw error;
+      return show(resource, abridged(run), waiting);
+    });
+    if (!deferred) return undefined;
+    if (deferred.code !== "RATE_LIMITED") throw new Error(deferred.message);
+    // A full queue is no failure of the operator's, and must not set off its alert.
+    return Math.min(Math.max((Date.now() - Date.parse(resource.metadata.creationTimestamp)) / 2, 1000), 30_000);
   }
 
   async function expire(resource: RunResource): Promise<number | undefined> {
@@ -106,8 +97,20 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
     laneOf: (key) => `${key.split("/")[0]} ${resourceAt(key)?.status?.phase === undefined}`,
     async reconcile(key) {
       const resource = resourceAt(key);
-      if (resource && hasFinished(resource)) return expire(resource);
-      if (resource) await advance(resource);
+      if (!resource) return undefined;
+      return hasFinished(resource) ? expire(resource) : advance(resource);
+    },
+  });
+
+  // Apart from the comparison, so that one tenant's thousand deletions delay no other's status.
+  const orphans = createWorkQueue({
+    name: "orphans",
+    workers: 6,
+    log,
+    laneOf: (key) => key.split("/")[0] ?? "",
+    async reconcile(key) {
+      const [tenant = "", runId = ""] = key.split("/");
+      await runs.cancel({ tenant, runId }, { signal });
       return undefined;
     },
   });
@@ -117,7 +120,7 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
     const before = unfinished.get(key);
     if (gone || hasFinished(resource)) unfinished.delete(key);
     else unfinished.set(key, resource);
-    if (gone && before) comparedMs = 0;
+    if (gone && before) compared.atMs = 0;
     // The echo of a status that was just written asks for nothing: the comparison finds what is new.
     const echo =
       before && resource.status?.runId && resource.status.observedGeneration === resource.metadata.generation;
@@ -126,7 +129,7 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
 
   const informers = new Map(
     [...tenants.keys()].map((namespace) => {
-      const informer = inform({ kube, path: pathOf("runs", { namespace }), trim, changed, log, signal });
+      const informer = inform({ kube, path: pathOf("runs", { namespace }), trim: trimRun, changed, log, signal });
       void informer.synced.then(() => synced.add(namespace));
       return [namespace, informer];
     }),
@@ -135,9 +138,11 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
   /** One call finds every Run whose status is behind, and every run whose Run is gone. */
   async function compare(): Promise<void> {
     const followed = [...unfinished.values()].filter(({ status }) => status?.runId);
-    if (followed.length === 0 && Date.now() - comparedMs < idleCompareEveryMs) return;
-    comparedMs = Date.now();
+    const gapMs = Math.max(followed.length === 0 ? idleCompareEveryMs : 0, compared.runs * compareMsPerRun);
+    if (Date.now() - compared.atMs < gapMs) return;
+    compared.atMs = Date.now();
     const listing = await oversight.listUnfinished({}, { signal });
+    compared.runs = listing.runs.length;
     const standings = new Map(listing.runs.map((standing) => [standing.runId, standing]));
     poolsByRun = new Map(listing.runs.map(({ runId, pool }) => [runId, pool]));
     for (const resource of followed) {
@@ -145,17 +150,18 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
       const reason = standing && finishedReason(standing.phase, podNews.problemOf(standing.pool));
       const same =
         reason === conditionOf(resource, "Finished")?.reason && standing?.attempt === resource.status?.attempt;
-      if (!same) queue.add(nameOf(resource));
+      if (!same) queue.remind(nameOf(resource));
     }
     for (const { tenant, runId, idempotencyKey: key } of listing.runs) {
       if (!key?.startsWith(keyPrefix) || unfinished.has(key)) continue;
       const [, namespace = ""] = key.split(":");
-      if (synced.has(namespace) && tenants.get(namespace) === tenant) await runs.cancel({ tenant, runId }, { signal });
+      if (synced.has(namespace) && tenants.get(namespace) === tenant) orphans.remind(`${tenant}/${runId}`);
     }
   }
 
   const resources = new AsyncDisposableStack();
   resources.use(queue);
+  resources.use(orphans);
   resources.use(repeat(compare, { everyMs: compareEveryMs, log, signal }));
   return resources;
 }

@@ -40,7 +40,10 @@ export async function resolveWork(kube: Kube, resource: RunResource): Promise<Re
   const work = workOf(resource);
   const [kind = ""] = Object.keys(work);
   for (const input of resource.spec.inputsFrom ?? []) {
-    const found = await unless([404], kube.get<ConfigMap>(pathOf("configmaps", { namespace, name: input.configMap })));
+    const reading = kube.get<ConfigMap>(pathOf("configmaps", { namespace, name: input.configMap }));
+    const found = await unless([404], reading).catch((cause: unknown) => {
+      throw new RunassayError("UNAVAILABLE", `spec.inputsFrom: could not read ${input.configMap}: ${String(cause)}`);
+    });
     if (!found) {
       const code = Date.now() - Date.parse(creationTimestamp) < configMapGraceMs ? "UNAVAILABLE" : "INVALID_INPUT";
       throw new RunassayError(code, `spec.inputsFrom: the namespace ${namespace} has no ConfigMap ${input.configMap}`);

@@ -34,7 +34,10 @@ export function mirrorRuns(options: MirrorOptions): AsyncDisposable {
         metadata: { name: runId.toLowerCase().replaceAll("_", "-"), labels: { [`${group}/tenant`]: tenant } },
         spec: { mirror: { runId, tenant: namespace ? undefined : tenant }, ttlSecondsAfterFinished: ttlSeconds },
       };
-      await unless([409], kube.create(pathOf("runs", { namespace: namespace ?? home }), resource));
+      // A namespace that is gone, or at its quota, costs only its own tenant's.
+      await unless([409], kube.create(pathOf("runs", { namespace: namespace ?? home }), resource)).catch(
+        (error: unknown) => log.warn({ tenant, cause: String(error) }, "could not show a run as a Run"),
+      );
     }
   }
   return repeat(mirror, { everyMs: 1000, log, signal });

@@ -17,6 +17,12 @@ export function refused(kind: string, cause: Cause): RunView {
   return { kind, phase: "Failed", verdict: "NOT_RUN", summary: cause.message, findings: [cause] };
 }
 
+/** The least that still says how the run ended. */
+export function abridged(run: RunView): RunView {
+  const summary = "The Run is too large for more. The run's record has it all.";
+  return { ...run, summary, findings: run.findings.slice(0, 1).map(({ code }) => ({ code, message: "" })) };
+}
+
 /** The pod that lost the run since the last status, if one did. */
 function lostPod(run: RunView, before: RunStatus): string | undefined {
   if (run.phase === "Queued") return run.worker;

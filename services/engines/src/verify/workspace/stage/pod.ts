@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { pause } from "@runassay/mesh";
 import { SandboxError } from "../../../sandbox/command.ts";
 import { PodSandbox } from "../../../sandbox/pod.ts";
 import { doubtAboutSeal } from "../../../sandbox/seal.ts";
@@ -47,6 +49,11 @@ function warmUp(env: NodeJS.ProcessEnv, signal: AbortSignal): Warm {
   // The run that comes is told of a failure.
   void Promise.allSettled([warm.sandbox, warm.doubt]);
   return warm;
+}
+
+/** The kubelet starts the agent even while it cannot pull the sandbox's image. Such a pod must take no run. */
+export async function sandboxStarted(env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted && !existsSync(join(volumesOf(env).work, "boot"))) await pause(50, signal);
 }
 
 /** Starts the supervisor and looks for the seal before a lease comes. Disposing lets the sandbox container end. */

@@ -20,6 +20,8 @@ export interface PoolDemand {
   queued: number;
   busyWorkers: string[];
   running: number;
+  /** Those of the queued runs that are more than two seconds old. */
+  waiting: number;
 }
 
 export interface DescribeWorkerRequest {
@@ -177,7 +179,7 @@ export const Demand: MessageFns<Demand> = {
 };
 
 function createBasePoolDemand(): PoolDemand {
-  return { pool: "", queued: 0, busyWorkers: [], running: 0 };
+  return { pool: "", queued: 0, busyWorkers: [], running: 0, waiting: 0 };
 }
 
 export const PoolDemand: MessageFns<PoolDemand> = {
@@ -193,6 +195,9 @@ export const PoolDemand: MessageFns<PoolDemand> = {
     }
     if (message.running !== 0) {
       writer.uint32(32).uint32(message.running);
+    }
+    if (message.waiting !== 0) {
+      writer.uint32(40).uint32(message.waiting);
     }
     return writer;
   },
@@ -240,6 +245,14 @@ export const PoolDemand: MessageFns<PoolDemand> = {
             }
 
             message.running = reader.uint32();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.waiting = reader.uint32();
             continue;
           }
         }
