@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { findProgram } from "@runassay/engines/sandbox/search-path";
 import { expect, it } from "vitest";
 import { cliEnv } from "../support/cli.ts";
 import { repository, tempFolder, writeFiles } from "../support/folders.ts";
@@ -71,21 +72,39 @@ it.each(["a tarball", "a git URL"])(
   },
 );
 
-it("prints one command that works under a Node that is too old", { timeout: 5 * minutes }, async () => {
-  using home = tempFolder();
-  using shop = fixedShop();
-  const npx = (...args: string[]) =>
-    execFileSync("npx", ["--yes", "--prefer-offline", ...args], { cwd: home.path, encoding: "utf8" });
-  const oldNode = npx("--package=node@20", "--", "node", "--print", "process.execPath").trim();
-  const env = cliEnv({ home: home.path, env: { PATH: dirname(oldNode) + delimiter + process.env.PATH } });
-  const refused = await start(join(repository, "bin/runassay"), ["verify", "--", "sh", "-c", "node --test # it's"], {
-    cwd: shop.path,
-    env,
-  }).ended;
-  expect(refused).toMatchObject({ status: 2, stderr: expect.stringMatching(/needs Node 24.*this is v20/) });
-  const command = /^ +(npx .*)$/m.exec(refused.stderr)![1]!;
-  expect(await run("sh", ["-c", command], { cwd: shop.path, env })).toMatch(/^PASSED/m);
-});
+it(
+  "under a Node that is too old, uses what make installed, or prints a command that works",
+  { timeout: 5 * minutes },
+  async () => {
+    using home = tempFolder();
+    using shop = fixedShop();
+    const npx = (...args: string[]) =>
+      execFileSync("npx", ["--yes", "--prefer-offline", ...args], { cwd: home.path, encoding: "utf8" });
+    const oldNode = npx("--package=node@20", "--", "node", "--print", "process.execPath").trim();
+    const env = cliEnv({ home: home.path, env: { PATH: dirname(oldNode) + delimiter + process.env.PATH } });
+    using clone = tempFolder();
+    cpSync(join(repository, "bin"), join(clone.path, "bin"), { recursive: true });
+    symlinkSync(join(repository, "services"), join(clone.path, "services"));
+    const bin = join(clone.path, "bin/runassay");
+    const refused = await start(bin, ["verify", "--", "sh", "-c", "node --test # it's"], {
+      cwd: shop.path,
+      env,
+    }).ended;
+    expect(refused).toMatchObject({ status: 2, stderr: expect.stringMatching(/needs Node 24.*this is v20/) });
+    const command = /^ +(npx .*)$/m.exec(refused.stderr)![1]!;
+    expect(await run("sh", ["-c", command], { cwd: shop.path, env })).toMatch(/^PASSED/m);
+
+    function link(folder: string, programs: string[]) {
+      mkdirSync(join(clone.path, folder), { recursive: true });
+      for (const name of programs) symlinkSync(findProgram(name, process.env.PATH)!, join(clone.path, folder, name));
+    }
+    link(".tools/bin", ["node", "bwrap"]);
+    link("path", ["git"]);
+    const bare = { ...env, PATH: [dirname(oldNode), join(clone.path, "path"), "/usr/bin"].join(delimiter) };
+    expect(await run(bin, ["verify", "--", "node", "--test"], { cwd: shop.path, env: bare })).toMatch(/^PASSED/m);
+    expect((await start(bin, ["runs", "get", "none"], { env: bare }).ended).status).toBe(2);
+  },
+);
 
 it("runs the demo", async () => {
   const shown = await run(join(repository, "scripts/demo.sh"), [], { env: cliEnv({}) });

@@ -46,7 +46,7 @@ export async function findBubblewrap(env: NodeJS.ProcessEnv, scratch: Scratch, n
   if (process.platform !== "linux") {
     throw new SandboxError("The sandbox needs Linux. Use a Linux machine or WSL 2, or a server through RUNASSAY_URL.");
   }
-  const program = findProgram("bwrap", env.PATH);
+  const program = findProgram("bwrap", env.PATH) ?? findProgram("bwrap", env.RUNASSAY_TOOLS);
   if (!program) {
     throw new SandboxError(
       'The sandbox needs bubblewrap, and "bwrap" is not on PATH. Install it: "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".',
