@@ -131,6 +131,18 @@ it("shows a task's votes and its time line, with a model's markup as text", asyn
   expect(await faultsOf()).toEqual([]);
 });
 
+it("shows which patch each check judged, and no answer, when none passes", async () => {
+  const { page } = local;
+  const source = {
+    files: { "a.js": "1;\n", "a.test.js": 'require("node:test").test("t", () => require("./b.js"));\n' },
+  };
+  model.script = () => "```diff\n--- a/a.js\n+++ b/a.js\n@@ -1 +1 @@\n-1;\n+2;\n```";
+  await openRun({ task: { prompt: "Mend it.", verify: { source, test: ["node", "--test"] } } });
+  expect(await section(page, "Time line").innerText()).toMatch(/Tests of candidate\/1.*repair-1\/1/s);
+  // The repair equals the first patch, whose check began before it.
+  expect([await section(page, "Answer").count(), await page.locator(".lanes path").count()]).toEqual([0, 2]);
+});
+
 it("takes documents, searches them, and marks an answer's quote in its source, all as text", async () => {
   const { page } = local;
   const quote = `Refunds take 30 days ${markup}`;

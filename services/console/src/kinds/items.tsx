@@ -23,11 +23,24 @@ const tones = new Map<unknown, Tone>([
 
 const Sides = z.looseObject({ left: KnotResult, right: KnotResult });
 
-function ItemResult({ result, ...view }: ViewProps & { result: object }): ReactNode {
+const Residuals = z.record(z.string(), z.object({ value: z.number(), tolerance: z.number() }));
+
+/** A result as it reads best. The item's heading says whether a property holds, and Atlas's grade is not the item's. */
+function shown({ holds: _, atlas, residuals, ...rest }: Record<string, unknown>): object {
+  const checks = Residuals.safeParse(residuals).data;
+  const rows = Object.entries(checks ?? {}).map(([name, { value, tolerance }]) => ({
+    check: inWords(name),
+    residual: value === 0 ? 0 : value.toExponential(1),
+    tolerance: tolerance.toExponential(1),
+  }));
+  return { ...rest, residuals: checks ? rows : residuals, atlasOnItsOwn: atlas };
+}
+
+function ItemResult({ result, ...view }: ViewProps & { result: Record<string, unknown> }): ReactNode {
   const knot = KnotResult.safeParse(result).data;
   if (knot) return <Knot {...view} knot={knot} />;
   const sides = Sides.safeParse(result).data;
-  if (!sides) return <Facts of={result} />;
+  if (!sides) return <Facts of={shown(result)} />;
   const { left, right, differingTerms, ...rest } = sides;
   return (
     <>
@@ -50,6 +63,7 @@ function gist({ result = {}, error }: Item): ReactNode {
   if (error) return error.code;
   const { holds, objective, conclusion } = result;
   if (typeof holds === "boolean") return holds ? "Holds" : "Does not hold";
+  if (holds === null) return "Not decided";
   if (typeof objective === "number") return `Objective ${Number(objective.toPrecision(6))}`;
   if (typeof conclusion === "string") return inWords(conclusion);
   const knot = KnotResult.safeParse(result).data;

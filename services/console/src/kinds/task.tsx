@@ -54,7 +54,7 @@ function checkStep(check: TaskCheck, index: number): Step {
   return {
     ...check,
     id: `check ${index}`,
-    label: inWords(name),
+    label: name === "verify_patch" ? `Tests of ${nodes[0]}` : inWords(name),
     note: inWords(status),
     tone,
     dependsOn: nodes,
@@ -116,7 +116,7 @@ export function TaskView({ result, ...view }: ViewProps & { result: TaskResult }
   const about = `${inWords(topology)}: ${counted(usage.calls, "call")}, ${counted(usage.inputTokens + usage.outputTokens, "token")}${cost}. Choose a step to read it.`;
   return (
     <>
-      {!view.artifacts.some(({ name }) => name === "patch.diff") && <Answer result={result} />}
+      {result.verificationSource !== "verify_engine" && <Answer result={result} />}
       <Patch {...view} />
       {votes.length > 0 && <Votes result={result} />}
       <Section title="Time line" about={about}>

@@ -27,7 +27,10 @@ export function TimeLine({ steps }: { steps: Step[] }): ReactNode {
       return { ...step, from, to: from + (100 * step.durationMs) / spanMs, y: row + 0.5 };
     });
   const chosen = bars.find(({ id }) => id === chosenId) ?? bars.at(-1);
-  const edges = bars.flatMap((bar) => bars.filter(({ id }) => bar.dependsOn.includes(id)).map((on) => ({ on, bar })));
+  // A check also stands for a later patch that equals the one it judged, but did not wait for it.
+  const edges = bars.flatMap((bar) =>
+    bars.filter(({ id, y }) => y < bar.y && bar.dependsOn.includes(id)).map((on) => ({ on, bar })),
+  );
   return (
     <div className="card flush">
       <div className="axis muted">
