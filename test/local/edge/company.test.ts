@@ -63,6 +63,11 @@ it("takes an invitation, and never takes one user for another with the same addr
   expect((await signIn("mallory", [], "", { email: "di@example.com" })).page.status).toBe(403);
 });
 
+it.each([false, "false"])("keeps no address whose email_verified is %j", async (email_verified) => {
+  const user = await signIn(`ivy ${typeof email_verified}`, ["research"], "", { email_verified });
+  expect((await user.whoami()).user.email).toBeNull();
+});
+
 it("returns only to its own pages, and only in the browser that set out", async () => {
   expect((await signIn("ada", ["research"], "?next=//other.example/app")).page.url.href).toBe(`${edge.url}/app`);
   const started = await newBrowser(edge.url).open("/auth/oidc", ({ pathname }) => pathname.endsWith("/callback"));

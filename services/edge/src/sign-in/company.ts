@@ -21,7 +21,8 @@ interface Journey {
 /** The provider's subject names a user. An email address never does, since a provider may let people choose theirs. */
 async function userOf(edge: Edge, company: CompanySignIn, claims: Claims, invitation?: string): Promise<UserRow> {
   const { db, settings } = edge;
-  const verified = typeof claims.email === "string" && claims.email_verified !== false;
+  // Some providers, Cognito among them, give the flag as a string.
+  const verified = typeof claims.email === "string" && String(claims.email_verified) !== "false";
   const email = verified ? String(claims.email).toLowerCase() : null;
   const newcomer = { login: `oidc:${company.issuer} ${claims.sub}`, email, password_hash: null };
   const values = [claims[company.claim]].flat();
