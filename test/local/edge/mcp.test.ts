@@ -1,6 +1,8 @@
 import { kinds } from "@runassay/core";
 import { runResult } from "@runassay/edge/mcp/results";
+import { startTracing } from "@runassay/mesh/telemetry/tracing";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { sql } from "kysely";
 import { afterAll, describe, expect, it } from "vitest";
 import { openEdge } from "../../support/edge.ts";
 import { connectMcp, httpTransport, postMcp } from "../../support/mcp.ts";
@@ -43,6 +45,15 @@ it("reports usage, plans, capabilities and the tenant's own calls", async () => 
   const capabilities = await own.call("capabilities");
   expect(capabilities.kinds).toEqual(Object.keys(kinds));
   expect(capabilities.choices["yamada.operation"]).toContain("polynomial");
+});
+
+it("makes a run part of the trace that a call's _meta names", async () => {
+  await using _tracing = await startTracing("edge", {});
+  const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
+  const _meta = { traceparent: `00-${traceId}-00f067aa0ba902b7-01` };
+  const { structuredContent } = await mcp.client.callTool({ name: "verify_patch", arguments: spec().verify, _meta });
+  const { rows } = await sql`select traceparent from runs where id = ${(structuredContent as any).id}`.execute(edge.db);
+  expect(rows).toEqual([{ traceparent: expect.stringContaining(traceId) }]);
 });
 
 it("says what to call next, and keeps the text of a long batch short", async () => {

@@ -1,5 +1,6 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { hasCode, limits, Run } from "@runassay/core";
+import { inSpan } from "@runassay/mesh";
 import * as z from "zod";
 import { admit, requireScope } from "../door/admit.ts";
 import type { Edge, Http } from "../edge.ts";
@@ -9,11 +10,20 @@ import { serverFor, type Visit } from "./server.ts";
 import { scopeOfTool } from "./tool.ts";
 import { toolsOf } from "./toolsets.ts";
 
+/** MCP carries a trace in the message, since stdio has no headers. */
+const Traced = z.object({ traceparent: z.string().optional() });
+
 /** What the door reads of a message. The SDK checks the whole of it. */
 const Outline = z.object({
   id: z.unknown().optional(),
   method: z.string(),
-  params: z.object({ name: z.unknown().optional(), arguments: z.unknown().optional() }).optional(),
+  params: z
+    .object({
+      name: z.unknown().optional(),
+      arguments: z.unknown().optional(),
+      _meta: Traced.optional().catch(undefined),
+    })
+    .optional(),
 });
 const Waiting = z.object({ waitSeconds: z.number().positive() });
 
@@ -31,6 +41,7 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
   async function serve(request: Request, parsedBody: unknown, visit: Visit): Promise<Response> {
     const { caller, tools } = visit;
     const resumable = request.headers.get("mcp-protocol-version") === resumableRevision && !Array.isArray(parsedBody);
+    let traceparent: string | undefined;
     // The 2025 revisions allow batches.
     for (const message of [parsedBody].flat()) {
       const { id, method, params } = Outline.safeParse(message).data ?? {};
@@ -40,10 +51,12 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
       const waits =
         resumable && tool?.output === Run && (!tool.readOnly || Waiting.safeParse(params?.arguments).success);
       if (waits) visit.marker = markerFor(id);
+      traceparent ??= params?._meta?.traceparent;
     }
     const authInfo = { token: "", clientId: caller.tenant, scopes: caller.scopes };
     visits.set(authInfo, visit);
-    const response = await handler.fetch(request, { authInfo, parsedBody });
+    const answer = (): Promise<Response> => handler.fetch(request, { authInfo, parsedBody });
+    const response = await (traceparent ? inSpan("MCP message", { traceparent }, answer) : answer());
     return visit.marker?.carry(response) ?? response;
   }
 
