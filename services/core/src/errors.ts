@@ -12,6 +12,7 @@ const httpStatuses = {
   INTERNAL: 500,
   CORRUPT_DATA: 500,
   UNAVAILABLE: 503,
+  SEARCH_UNAVAILABLE: 503,
 } as const;
 
 export type ErrorCode = keyof typeof httpStatuses;

@@ -76,7 +76,10 @@ export async function openServices(column: Column, options: Partial<Orchestrator
       }
     },
     /** Runs the real worker loop with the test's engine, as pods that are replaced when used up. */
-    staff(engine: Awaited<ReturnType<NonNullable<Engines["verify"]>>>, { of = pool, stopping = stop.signal } = {}) {
+    staff(
+      engine: Awaited<ReturnType<NonNullable<Engines["verify"]>>>,
+      { of = pool, stopping = stop.signal, ...more } = {},
+    ) {
       const pods = async () => {
         while (!stopping.aborted) {
           const station = {
@@ -85,7 +88,7 @@ export async function openServices(column: Column, options: Partial<Orchestrator
             leases,
             blobs: engineBlobs,
           };
-          await workPool({ ...station, log, env: {}, stopping }, { pool: of, concurrency: 1, isPod: true });
+          await workPool({ ...station, ...more, log, env: {}, stopping }, { pool: of, concurrency: 1, isPod: true });
         }
       };
       working.push(pods());

@@ -33,6 +33,19 @@ describe.each(columns)("an engine's job on $name", ({ open }) => {
     expect(subject).toContainEqual({ name: "artifacts/logs/out.txt", digest: { sha256: sha256Hex("héllo") } });
   });
 
+  it("searches again while the vector store is away", async () => {
+    await using services = await openServices(column());
+    let tries = 0;
+    async function search() {
+      if (tries++ === 0) throw new RunassayError("UNAVAILABLE", "The vectorstore service did not answer.");
+      return { json: JSON.stringify({ mode: "lexical" }) };
+    }
+    services.staff(async (_, job) => ({ summary: (await job.search("c", { query: "q", limit: 1 })).mode }), {
+      knowledge: { search },
+    });
+    expect(await services.api.submit(spec(), wait)).toMatchObject({ summary: "lexical", attempt: 1 });
+  });
+
   it("shows progress while it runs, hears of a cancel, and keeps its finished items", async () => {
     await using services = await openServices(column());
     const ended = Promise.withResolvers<void>();

@@ -47,9 +47,9 @@ async function converse(spec: AskSpec, job: Job, inquiry: Inquiry, models: Model
   return undefined;
 }
 
-/** Thrown, a search's outage would put the run back in the queue, and the caller would never hear the cause. */
+/** A remote collection's server failed. The result still shows how far the inquiry came. */
 function searchFault(error: unknown): Finding {
-  if (hasCode(error, "UNAVAILABLE")) return { code: "SEARCH_UNAVAILABLE", message: error.message };
+  if (hasCode(error, "SEARCH_UNAVAILABLE")) return { code: error.code, message: error.message };
   throw error;
 }
 

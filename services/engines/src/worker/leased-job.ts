@@ -70,9 +70,10 @@ export function leasedJob(station: Station, lease: Lease, reporter: Reporter, si
     read: (digest) => readBlob(blobs, { grant: grantsByDigest.get(digest) ?? lease.grant, digest }, { signal }),
 
     async search(collection, request) {
-      if (!station.knowledge) throw new RunassayError("CONFLICT", "This engine has no vector store to search.");
+      const { knowledge } = station;
+      if (!knowledge) throw new RunassayError("CONFLICT", "This engine has no vector store to search.");
       const wanted = { grant: lease.grant, collection, requestJson: JSON.stringify(request) };
-      return trustedJson((await station.knowledge.search(wanted, { signal })).json);
+      return trustedJson((await persist(signal, () => knowledge.search(wanted, { signal }))).json);
     },
 
     async child(node, kind, spec, unwanted) {

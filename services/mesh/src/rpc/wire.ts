@@ -50,6 +50,7 @@ const statuses: Record<ErrorCode, status> = {
   INTERNAL: status.INTERNAL,
   CORRUPT_DATA: status.DATA_LOSS,
   UNAVAILABLE: status.UNAVAILABLE,
+  SEARCH_UNAVAILABLE: status.UNAVAILABLE,
 };
 
 const codeKey = "runassay-code";

@@ -102,7 +102,7 @@ export async function searchRemote(
     signal?.throwIfAborted();
     const reason = cause instanceof Error ? cause.message.slice(0, 300) : "";
     throw new RunassayError(
-      "UNAVAILABLE",
+      "SEARCH_UNAVAILABLE",
       `Collection "${remote.name}": ${new URL(remote.url).host} did not search: ${reason}`,
       { cause },
     );
