@@ -14,11 +14,12 @@ test: lint build
 	@node scripts/make-math-parts.ts
 	vitest run --project local
 
-# Speed and memory. The figures mean little on a busy machine. DATA=DIR names the public data sets.
+# Speed and memory: see docs/performance.md. BENCH chooses by name, and DATA=DIR adds the studies of accuracy.
 bench: build
-	@scripts/tools.sh git bubblewrap pytest cargo
-	@for bench in test/bench/*.ts; do echo "== $$bench"; node $$bench $(if $(DATA),--data $(DATA)) || exit; done
-	$(MAKE) bench-cluster
+	@scripts/tools.sh git bubblewrap openssl pytest cargo postgres nats
+	@node scripts/make-math-parts.ts
+	@RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) \
+	  node test/bench/lib/all.ts $(BENCH) $(if $(DATA),--data "$(DATA)")
 
 lint: MATH_GLUE = services/engines/assets/math
 lint: node_modules/.installed

@@ -1,173 +1,115 @@
-// The mathematics engines. `--data DIR` takes the reference cases from DIR/math, if it has them; ONLY=NAME runs one part.
+// The mathematics engines. Arguments choose among yamada, atlas and convex.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { loadavg } from "node:os";
-import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { engines } from "@runassay/engines";
 import { decide } from "@runassay/engines/atlas/decision";
 import { rationalOf } from "@runassay/engines/atlas/rational";
 import { convex } from "@runassay/engines/convex/engine";
-import { mathLimitsFrom } from "@runassay/engines/math/budget";
-import { placeOf, pythonPart } from "@runassay/engines/math/parts";
-import { diagramOf } from "@runassay/engines/yamada/diagram";
-import { normalized, tableOf } from "@runassay/engines/yamada/polynomial";
-import { yamadaOf } from "@runassay/engines/yamada/sweep";
-import { view } from "@runassay/engines/yamada/view";
 import { openLocal } from "../support/local.ts";
-import { finish, graphItem, randomCoefficients, randomMatrix, seeded, yamadaCases } from "../support/math-cases.ts";
+import { finish, randomMatrix, randomQuestion, seeded, yamadaCases, yamadaTable } from "../support/math-cases.ts";
+import { median, timed } from "./lib/measure.ts";
+import { byCvxpy } from "./lib/python.ts";
+import { atLeast, atMost, figure, shown, table, type Row } from "./lib/report.ts";
 
-const { data = "" } = parseArgs({ options: { data: { type: "string" } } }).values;
-const cases = yamadaCases(data && existsSync(join(data, "math")) ? join(data, "math") : undefined);
 const random = seeded(1);
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
-const ms = (value: number) => `${value.toPrecision(3)} ms`;
-
-async function timed<T>(task: () => T) {
-  const [start, usage] = [performance.now(), process.cpuUsage()];
-  const value = await task();
-  const { user, system } = process.cpuUsage(usage);
-  return { value, wall: performance.now() - start, cpu: (user + system) / 1000 };
-}
-
-/** CVXPY as its manual advises for a batch: one parametrised problem, compiled before the clock starts. */
-const byCvxpy = `
-import json, sys, time
-import cvxpy as cp, numpy as np
-items = json.load(sys.stdin)
-m, n = np.shape(items[0]["A"])
-A, b, x = cp.Parameter((m, n)), cp.Parameter(m), cp.Variable(n)
-problem = cp.Problem(cp.Minimize(cp.sum_squares(A @ x - b)), [x >= 0])
-def solve(item):
-    A.value, b.value = np.array(item["A"]), np.array(item["b"])
-    return problem.solve(solver="CLARABEL")
-solve(items[0])
-start, cpu = time.perf_counter(), time.process_time()
-objectives = [solve(item) for item in items]
-wall, cpu = time.perf_counter() - start, time.process_time() - cpu
-print(json.dumps({"wall": 1000 * wall, "cpu": 1000 * cpu, "objectives": objectives}))`;
+const heavyCases = yamadaCases().filter(({ upstreamSeconds }) => upstreamSeconds > 1);
 
 const parts = {
-  async yamada() {
-    // Each in a process of its own, so that the figure includes the compiler's warming up.
-    for (const { id } of cases.filter(({ upstreamSeconds }) => upstreamSeconds > 1)) {
-      execFileSync(process.execPath, process.argv.slice(1), { env: { ...process.env, GRAPH: id }, stdio: "inherit" });
-    }
-    await using local = await openLocal();
-    const runs = [];
-    for (let k = 0; k < 300; k++)
-      runs.push(await timed(() => local.run({ yamada: { operation: "polynomial", items: [trefoil] } })));
-    console.log(`one trefoil, as a whole local run: ${ms(median(runs.map(({ cpu }) => cpu)))} of CPU`);
-  },
+  // Each in a process of its own, so that the figure includes the compiler's warming up.
+  yamada: async () =>
+    heavyCases.map(({ id, upstreamSeconds }) => {
+      const cpu = Number(execFileSync(process.execPath, [import.meta.filename], { env: { GRAPH: id } }));
+      return atMost(`\`${id}\`, recorded at ${shown(upstreamSeconds, "s")} for KnottedGraph`, cpu, 450, "ms of CPU");
+    }),
 
   async atlas() {
-    const question = (degree: number, k: number, denominator?: number) => {
-      const property = k % 2 ? ("convex" as const) : ("starlike" as const);
-      return { id: `f${k}`, property, coefficients: randomCoefficients(random, degree, property, denominator) };
-    };
-    const decided = ({ coefficients, property }: ReturnType<typeof question>) =>
-      timed(() => finish(decide(coefficients.map(rationalOf), property)));
-    const small = Array.from({ length: 1000 }, (_, k) => question(2 + (k % 7), k));
-    const times = [];
-    for (const each of small) times.push((await decided(each)).wall);
-    console.log(`exact decision, degree up to 8: median ${ms(median(times))} (target 1)`);
+    async function decided(questions: ReturnType<typeof randomQuestion>[]) {
+      const all = [];
+      for (const { coefficients, property } of questions)
+        all.push(await timed(() => finish(decide(coefficients.map(rationalOf), property))));
+      return all;
+    }
+    const small = await decided(Array.from({ length: 1000 }, (_, k) => randomQuestion(random, 2 + (k % 7), k)));
+    const rows = [atMost("Degree 2 to 8, median of 1,000", median(small.map(({ wall }) => wall)), 1, "ms")];
 
-    const large = Array.from({ length: 40 }, (_, k) => question(64, k, 2 ** 40));
+    const large = Array.from({ length: 40 }, (_, k) => randomQuestion(random, 64, k, 2 ** 40));
     const digits = () => Array.from({ length: 80 }, () => Math.floor(10 * random())).join("");
     const long = large.slice(0, 10).map((each) => ({
       ...each,
       coefficients: each.coefficients.map((text) => text.replace("/", `${digits()}/`) + digits()),
     }));
     const touching = { ...large[0]!, coefficients: [...Array.from({ length: 62 }, () => "0"), "1/64"] };
-    for (const [name, list] of Object.entries({
-      "40-bit terms": large,
-      "unrelated 90-digit denominators": long,
-      "z + z^64/64": [touching],
+    for (const [name, questions] of Object.entries({
+      "the slowest of 40 with 40-bit terms": large,
+      "the slowest of 10 with unrelated 90-digit denominators": long,
+      "z + z⁶⁴/64": [touching],
     })) {
-      const cpus = [];
-      for (const each of list) cpus.push((await decided(each)).cpu);
-      console.log(`exact decision, degree 64, ${name}: at most ${ms(Math.max(...cpus))} of CPU (target 1000)`);
+      const cpus = (await decided(questions)).map(({ cpu }) => cpu);
+      rows.push(atMost(`Degree 64: ${name}`, Math.max(...cpus), 1000, "ms of CPU"));
     }
-
-    await using local = await openLocal();
-    const items: any[] = [];
-    for (let start = 0; start < small.length; start += 250) {
-      items.push(
-        ...(await local.run({ atlas: { operation: "verify_batch", items: small.slice(start, start + 250) } })).items,
-      );
-    }
-    const count = (test: (item: any) => unknown) => items.filter(test).length;
-    console.log(
-      `${items.length} polynomials with Atlas: ${count(({ result }) => result?.holds)} hold,`,
-      `${count(({ result }) => typeof result?.holds !== "boolean")} undecided, ${count(({ error }) => error)} contradictions or errors;`,
-      `Atlas alone leaves ${count(({ result }) => result?.atlas.grade === "numerical_screen")} undecided`,
-    );
+    return rows;
   },
 
   async convex() {
     // The engine's part is solving and checking. A whole run also validates, stores and signs.
-    let engine: any;
-    const clocked: typeof convex = async (spec, job) => (engine = await timed(() => convex(spec, job))).value;
+    let engineMs = NaN;
+    const clocked: typeof convex = async (spec, job) => {
+      const { value, wall } = await timed(() => convex(spec, job));
+      engineMs = wall;
+      return value;
+    };
     await using local = await openLocal({ engines: { ...engines, convex: async () => clocked } });
-    const build = (m: number, n: number) => timed(() => local.run({ convex: { operation: "build", m, n } }));
-    await build(3, 2);
-    for (const [m, n] of [
-      [10, 5],
-      [64, 64],
-    ] as const) {
-      const [fresh, again] = [await build(m, n), await build(m, n)];
-      const hits = [fresh, again].map(({ value }) => value.items[0]!.result?.cacheHit).join(", ");
-      console.log(
-        `build ${m} × ${n}: ${(fresh.wall / 1000).toFixed(1)} s (target 15), again ${ms(again.wall)}; cache hits ${hits}`,
-      );
+    async function build(m: number, n: number, cacheHit: boolean) {
+      const { value, wall } = await timed(() => local.run({ convex: { operation: "build", m, n } }));
+      assert.equal(value.items[0]?.result?.cacheHit, cacheHit, value.summary);
+      return wall;
     }
-    const python = join(placeOf(pythonPart("convex"), process.env), "bin/python");
+    await build(3, 2, false);
+    const rows: Row[] = [
+      atMost("Building a solver for 10 × 5", (await build(10, 5, false)) / 1000, 15, "s"),
+      atMost("Building a solver for 64 × 64", (await build(64, 64, false)) / 1000, 15, "s"),
+      figure("Asking for it again", await build(64, 64, true), "ms"),
+    ];
     for (const [m, n] of [
       [3, 2],
       [10, 5],
-    ] as const) {
-      const rounds: any[] = [];
-      for (let round = 0; round < 9; round++) {
+    ]) {
+      const rounds: Record<"engine" | "whole" | "cvxpy", number>[] = [];
+      for (let batch = 0; batch < 3; batch++) {
         const items = Array.from({ length: 256 }, (_, k) => ({
           id: `i${k}`,
           A: randomMatrix(random, m, n),
           b: randomMatrix(random, 1, m)[0]!,
         }));
-        const ours = await timed(() => local.run({ convex: { operation: "solve", items } }));
-        const theirs = JSON.parse(
-          execFileSync(python, ["-I", "-c", byCvxpy], { input: JSON.stringify(items), encoding: "utf8" }),
-        );
+        const theirs = byCvxpy(items, 3);
         const agrees = ({ grade, result }: any, k: number) =>
-          grade === "numerical_solution" && Math.abs(result.objective - theirs.objectives[k]) < 1e-6;
-        if (ours.value.items.filter(agrees).length !== 256) throw new Error(`The two disagree: ${ours.value.summary}`);
-        rounds.push({ engine, ours, theirs });
+          grade === "numerical_solution" && Math.abs(result.objective - theirs.answers[k]) < 1e-6;
+        for (let round = 0; round < 7; round++) {
+          const { value: run, wall } = await timed(() => local.run({ convex: { operation: "solve", items } }));
+          assert.equal(run.items.filter(agrees).length, 256, run.summary);
+          rounds.push({ engine: engineMs, whole: wall, cvxpy: theirs.ms });
+        }
       }
-      const middle = (side: string, clock: string) => median(rounds.map((round) => round[side][clock]));
-      const against = (side: string, clock: string) =>
-        `${ms(middle(side, clock))}, ${(middle("theirs", clock) / middle(side, clock)).toFixed(1)} times`;
-      console.log(
-        `256 problems of ${m} × ${n}: CVXPY's loop takes ${ms(middle("theirs", "wall"))}, ${ms(middle("theirs", "cpu"))} of CPU`,
+      const [engine, whole, cvxpy] = ["engine", "whole", "cvxpy"].map((side) =>
+        median(rounds.map((each) => each[side])),
       );
-      console.log(
-        `  solved and checked: ${against("engine", "wall")} (target 5); as a whole run: ${against("ours", "wall")}`,
+      rows.push(
+        figure(`256 problems of ${m} × ${n}: CVXPY`, cvxpy, "ms"),
+        atLeast(`Solved and checked, in ${shown(engine, "ms")}`, cvxpy / engine, 5, "times quicker"),
+        atLeast(`As a whole run with its receipt, in ${shown(whole, "ms")}`, cvxpy / whole, 5, "times quicker"),
       );
-      console.log(`  by CPU, without the solver's process: ${against("engine", "cpu")}; ${against("ours", "cpu")}`);
     }
+    return rows;
   },
 };
 
-const trefoil = graphItem("trefoil-right");
-const heavy = cases.find(({ id }) => id === process.env.GRAPH);
+const heavy = heavyCases.find(({ id }) => id === process.env.GRAPH);
 if (heavy) {
-  const { value, cpu } = await timed(() => {
-    const diagram = diagramOf(finish(view({ graph: heavy, direction: heavy.direction })));
-    return tableOf(normalized(finish(yamadaOf(diagram, mathLimitsFrom({})))));
-  });
-  if (JSON.stringify(value) !== JSON.stringify(heavy.expected.normalized)) throw new Error(`${heavy.id} is wrong`);
-  console.log(
-    `${heavy.id}: ${ms(cpu)} of CPU (target 450), ${((1000 * heavy.upstreamSeconds) / cpu).toFixed(0)} times faster than recorded`,
-  );
+  const { value, cpu } = await timed(() => yamadaTable({ graph: heavy, direction: heavy.direction }));
+  assert.deepEqual(value, heavy.expected.normalized);
+  console.log(cpu);
 } else {
-  for (const [name, part] of Object.entries(parts)) if ((process.env.ONLY ?? name) === name) await part();
-  console.log(`load average ${loadavg()[0]!.toFixed(1)}`);
+  const chosen = process.argv.slice(2);
+  for (const [name, part] of Object.entries(parts))
+    if (chosen.length === 0 || chosen.includes(name)) table(`\`${name}\``, await part());
 }

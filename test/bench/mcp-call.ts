@@ -1,6 +1,4 @@
 // What `get_run` over MCP costs, with its key checked, beside an echo tool on the bare SDK. Run `make build` first.
-import { readFileSync } from "node:fs";
-import { loadavg } from "node:os";
 import { serve } from "@hono/node-server";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
@@ -9,9 +7,10 @@ import { tempFolder } from "../support/folders.ts";
 import { connectMcp, httpTransport } from "../support/mcp.ts";
 import { start } from "../support/processes.ts";
 import { shopSpec } from "../support/shop.ts";
+import { cpuMs, median } from "./lib/measure.ts";
+import { atMost, table } from "./lib/report.ts";
 
 const [rounds, callsARound, warmRounds] = [40, 50, 40];
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** The SDK's own example, with its schema built once. */
 function serveEcho() {
@@ -24,12 +23,6 @@ function serveEcho() {
   serve({ fetch: (request) => handler.fetch(request), hostname: "127.0.0.1", port: 0 }, ({ port }) =>
     console.log(`http://127.0.0.1:${port}/mcp`),
   );
-}
-
-/** User and system time, which other work on the machine hardly stretches. The kernel counts it in hundredths of a second. */
-function cpuMs(pid: number) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return 10 * (Number(fields[11]) + Number(fields[12]));
 }
 
 async function measure() {
@@ -64,12 +57,11 @@ async function measure() {
     };
     for (const [figure, [getRun, echo]] of Object.entries(figures)) {
       const revision = toOurs.client.getNegotiatedProtocolVersion();
-      const [ourMs, bareMs, ratio] = [getRun, echo, getRun / echo].map((value) => Number(value.toFixed(2)));
-      rows.push({ revision, figure, "get_run ms": ourMs, "echo ms": bareMs, ratio });
+      const { Figure, ...ratio } = atMost(`${revision}, ${figure}`, getRun / echo, 1.5, "times");
+      rows.push({ Figure, "`get_run`, ms": getRun, "Echo, ms": echo, ...ratio });
     }
   }
-  console.table(rows);
-  console.log(`Load average ${loadavg()[0].toFixed(1)}`);
+  table(`\`get_run\` beside an echo tool: ${rounds * callsARound} calls of each, in turns`, rows);
 }
 
 if (process.argv.includes("--echo")) serveEcho();

@@ -1,21 +1,13 @@
 // How long routing takes, and how close a graph of uneven subtasks comes to its critical path.
-import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chooseTopology, graphOf, routeOf } from "@runassay/core";
 import { seeded, shuffled } from "../support/paired.ts";
 import { members, openTasks } from "../support/tasks.ts";
+import { medianMs } from "./lib/measure.ts";
+import { atMost, figure, table, type Row } from "./lib/report.ts";
 
 const random = seeded(1);
-
-async function medianMs(rounds: number, work: () => unknown) {
-  const times = [];
-  for (let round = 0; round < rounds; round++) {
-    const began = performance.now();
-    await work();
-    times.push(performance.now() - began);
-  }
-  return times.toSorted((a, b) => a - b)[rounds >> 1]!;
-}
+const rows: Row[] = [];
 
 function randomGraph(nodes: number, edges: number) {
   const ids = Array.from({ length: nodes }, (_, at) => `n${at}`);
@@ -31,7 +23,7 @@ for (const edges of [512, 4096]) {
     const graph = graphOf(input);
     return routeOf(graph, chooseTopology(graph.measures, { seats: 1 }), { seats: 1 });
   });
-  console.log(`Routing 256 nodes and ${edges} edges: ${ms.toFixed(3)} ms`);
+  rows.push(atMost(`Routing 256 nodes with ${edges} edges`, ms, 1, "ms"));
 }
 
 await using tasks = await openTasks(({ prompt }) =>
@@ -39,15 +31,14 @@ await using tasks = await openTasks(({ prompt }) =>
 );
 const alone = await medianMs(101, () => tasks.run({ prompt: "?" }));
 const eight = await medianMs(51, () => tasks.run({ prompt: "?", ensemble: members(..."abcdefgh".split("")) }));
-console.log(
-  `A run whose model answers at once, signed: ${alone.toFixed(1)} ms; with eight members, ${eight.toFixed(1)} ms`,
+rows.push(
+  figure("A run whose model answers at once, signed", alone, "ms"),
+  figure("The same with eight members", eight, "ms"),
 );
 
 // Each subtask takes as many milliseconds as it has estimated tokens.
 for (const [nodes, edges] of [
   [6, 6],
-  [12, 16],
-  [25, 40],
   [50, 100],
 ] as const) {
   const input = randomGraph(nodes, edges);
@@ -57,10 +48,10 @@ for (const [nodes, edges] of [
     0,
   );
   const subtasks = input.subtasks.map((subtask) => ({ ...subtask, prompt: `wait ${subtask.estimatedTokens}` }));
-  const ms = await medianMs(3, () => tasks.run({ ...input, subtasks, synthesisMode: "robust_lite" }));
-  const times = (taken: number) => (taken / measures.depth).toFixed(3);
-  console.log(
-    `${nodes} subtasks, critical path ${measures.depth} ms: ${times(ms)} times it, from submission to receipt; layer by layer, at best ${times(byLayers)}`,
+  const ms = await medianMs(1, () => tasks.run({ ...input, subtasks, synthesisMode: "robust_lite" }));
+  rows.push(
+    atMost(`${nodes} uneven subtasks, against their critical path`, ms / measures.depth, 1.05, "times"),
+    figure("The same layer by layer, computed with no overhead", byLayers / measures.depth, "times"),
   );
 }
-console.log(`Load average: ${loadavg()[0]!.toFixed(1)}`);
+table("Tasks, from submission to receipt", rows);

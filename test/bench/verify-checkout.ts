@@ -1,13 +1,12 @@
 // What `runassay verify` adds to the bare test command, in a checkout. Run `make build` first.
 import { spawnSync } from "node:child_process";
-import { loadavg } from "node:os";
 import { git } from "../support/checkouts.ts";
 import { bin, cliEnv } from "../support/cli.ts";
 import { tempFolder, writeFiles } from "../support/folders.ts";
+import { median } from "./lib/measure.ts";
+import { atMost, figure, table } from "./lib/report.ts";
 
-const rounds = 7;
 const command = ["node", "--test", "n.test.js"];
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 /** Twenty tests that take this long in all. They wait, so that other work on the machine does not stretch them. */
 const suite = (ms: number) => `const { test } = require("node:test");
@@ -19,8 +18,8 @@ for (let n = 0; n < 20; n++) {
 }
 `;
 
-/** Medians in milliseconds. Each round has a new patch, and runs both commands in turn. */
-function measure({ suiteMs, files, knownBase }: { suiteMs: number; files: number; knownBase: boolean }) {
+/** Medians in milliseconds. Each round has a new patch, and runs the commands in turn. */
+function measure({ suiteMs, files, rounds }: { suiteMs: number; files: number; rounds: number }) {
   const filler = Array.from({ length: files }, (_, n) => [`lib/${n % 400}/${n}.js`, `exports.n = ${n};\n`.repeat(100)]);
   using checkout = tempFolder({
     "n.js": "module.exports = 1;\n",
@@ -42,24 +41,30 @@ function measure({ suiteMs, files, knownBase }: { suiteMs: number; files: number
     if (status !== 0) throw new Error(`${args.join(" ")} ended with ${status}:\n${stdout}`);
     return performance.now() - started;
   }
-  const pairs = Array.from({ length: rounds + 1 }, (_, round) => {
-    writeFiles(checkout.path, { "n.js": `module.exports = 2; // ${round}\n` });
-    const home = `${homes.path}/${knownBase ? "shared" : round}`;
-    return { verify: time([process.execPath, bin, "verify", "--", ...command], home), bare: time(command, home) };
-  }).slice(1);
-  return { verify: median(pairs.map(({ verify }) => verify)), bare: median(pairs.map(({ bare }) => bare)) };
+  const verify = (home: string) => time([process.execPath, bin, "verify", "--", ...command], `${homes.path}/${home}`);
+  const patch = (round: number) => writeFiles(checkout.path, { "n.js": `module.exports = 2; // ${round}\n` });
+  patch(-1);
+  verify("known");
+  const all = Array.from({ length: rounds }, (_, round) => {
+    patch(round);
+    return {
+      known: verify("known"),
+      fresh: suiteMs > 0 ? NaN : verify(String(round)),
+      bare: time(command, homes.path),
+    };
+  });
+  const middle = (side: "known" | "fresh" | "bare") => median(all.map((round) => round[side]));
+  return { known: middle("known"), fresh: middle("fresh"), bare: middle("bare") };
 }
 
-const twoSeconds = measure({ suiteMs: 1850, files: 0, knownBase: true });
-const ratio = (twoSeconds.verify / twoSeconds.bare).toFixed(3);
-console.log(
-  `Source-only patch, known base: ${twoSeconds.verify.toFixed(0)} ms, bare ${twoSeconds.bare.toFixed(0)} ms: ${ratio} times (target 1.15)`,
-);
-for (const knownBase of [true, false]) {
-  const [small, large] = [0, 20_000].map((files) => measure({ suiteMs: 0, files, knownBase }));
-  const base = knownBase ? "known base" : "new base and data folder";
-  const beyondTests = small.verify - (knownBase ? 1 : 2) * small.bare;
-  console.log(`Small tree, ${base}: adds ${beyondTests.toFixed(0)} ms to its test runs`);
-  console.log(`20,000 files, ${base}: add ${(large.verify - small.verify).toFixed(0)} ms more (target 2000)`);
-}
-console.log(`Medians of ${rounds}; load average ${loadavg()[0].toFixed(1)}`);
+const small = measure({ suiteMs: 0, files: 0, rounds: 7 });
+const twoSeconds = measure({ suiteMs: 1850, files: 0, rounds: 3 });
+const large = measure({ suiteMs: 0, files: 20_000, rounds: 3 });
+table("`runassay verify -- node --test` beside the bare command: medians, in turns", [
+  atMost("Added to the test run: a small tree on a known base", small.known - small.bare, 500, "ms"),
+  atMost("Added to the two test runs: a new base and data folder", small.fresh - 2 * small.bare, 500, "ms"),
+  figure("A two-second suite, bare", twoSeconds.bare, "ms"),
+  atMost("The same verified, on a known base", twoSeconds.known / twoSeconds.bare, 1.15, "times"),
+  atMost("Added by 20,000 files: a known base", large.known - small.known, 2000, "ms"),
+  atMost("Added by 20,000 files: a new base and data folder", large.fresh - small.fresh, 2000, "ms"),
+]);

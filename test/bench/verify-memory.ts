@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { diffOf } from "../support/diff.ts";
 import { openVerifier } from "../support/verifier.ts";
+import { atMost, table } from "./lib/report.ts";
 
 const suites = {
   "node --test": {
@@ -41,12 +42,11 @@ if (chosen) {
   if (verdict !== "PASSED" || result?.counts.passed !== 10_000 || !printed.every((bytes) => bytes > 99e6)) {
     throw new Error(`The suite did not run as meant: ${verdict}, ${JSON.stringify([result?.counts, printed])}`);
   }
-  const megabytes = ((process.resourceUsage().maxRSS * 1024) / 1e6).toFixed(0);
-  console.log(
-    `${chosen}: 10,000 tests (${result.counts.fixed} fixed) and 100 MB of output a run: ${megabytes} MB at peak (target 300)`,
-  );
+  console.log((process.resourceUsage().maxRSS * 1024) / 1e6);
 } else {
-  for (const SUITE of Object.keys(suites)) {
-    execFileSync(process.execPath, [import.meta.filename], { env: { ...process.env, SUITE }, stdio: "inherit" });
-  }
+  const rows = Object.keys(suites).map((SUITE) => {
+    const megabytes = execFileSync(process.execPath, [import.meta.filename], { env: { ...process.env, SUITE } });
+    return atMost(`\`${SUITE}\``, Number(megabytes), 300, "MB");
+  });
+  table("The verify engine's peak memory, on 10,000 tests that print 100 MB", rows);
 }

@@ -18,8 +18,9 @@ import {
   seeded,
   shuffled,
   type Pair,
-} from "../support/paired.ts";
-import { members, openTaskEngine } from "../support/tasks.ts";
+} from "../../support/paired.ts";
+import { members, openTaskEngine } from "../../support/tasks.ts";
+import { requireData } from "../lib/data.ts";
 
 const options = {
   data: { type: "string" },
@@ -28,11 +29,9 @@ const options = {
   options: { type: "boolean" },
 } as const;
 const { data, ...given } = parseArgs({ options }).values;
-if (!data) {
-  console.log("Not run: it needs --data DIR.");
-  process.exit(0);
-}
-const files = [join(data, "gsm8k/test_solutions.jsonl"), join(data, "routellm/gsm8k_responses.jsonl")];
+const files = ["gsm8k/test_solutions.jsonl", "routellm/gsm8k_responses.jsonl"].map((name) =>
+  join(requireData(data), name),
+);
 const [questions, chats] = files.map(readJsonLines) as [any[], any[]];
 const settings = {
   seed: Number(given.seed ?? (reproducible ? 1 : randomInt(2 ** 31))),

@@ -3,19 +3,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { diffOf } from "../support/diff.ts";
-import { projects } from "../support/humanevalpack.ts";
-import { openVerifier } from "../support/verifier.ts";
+import { diffOf } from "../../support/diff.ts";
+import { projects } from "../../support/humanevalpack.ts";
+import { openVerifier } from "../../support/verifier.ts";
+import { requireData } from "../lib/data.ts";
 
 const { data, only = "" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
-if (!data) {
-  console.log("Not run: it needs --data DIR.");
-  process.exit(0);
-}
 
 const verify = openVerifier();
 for (const [language, project] of Object.entries(projects)) {
-  const lines = readFileSync(join(data, "humanevalpack", `${language}.jsonl`), "utf8")
+  const lines = readFileSync(join(requireData(data), "humanevalpack", `${language}.jsonl`), "utf8")
     .trim()
     .split("\n");
   const problems = lines.map((line) => JSON.parse(line)).filter(({ task_id }) => new RegExp(only).test(task_id));

@@ -3,17 +3,22 @@
 // It takes every fifth problem, or those whose id matches `--only PATTERN`; `--only .` takes all.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { diffOf } from "../support/diff.ts";
-import { projects } from "../support/humanevalpack.ts";
-import { compare, comparisonText, inBatches, manifestOf, readJsonLines, seeded, shuffled } from "../support/paired.ts";
-import { members, openTasks } from "../support/tasks.ts";
+import { diffOf } from "../../support/diff.ts";
+import { projects } from "../../support/humanevalpack.ts";
+import {
+  compare,
+  comparisonText,
+  inBatches,
+  manifestOf,
+  readJsonLines,
+  seeded,
+  shuffled,
+} from "../../support/paired.ts";
+import { members, openTasks } from "../../support/tasks.ts";
+import { requireData } from "../lib/data.ts";
 
 const { data, only = "[05]$" } = parseArgs({ options: { data: { type: "string" }, only: { type: "string" } } }).values;
-if (!data) {
-  console.log("Not run: it needs --data DIR.");
-  process.exit(0);
-}
-const file = join(data, "humanevalpack/javascript.jsonl");
+const file = join(requireData(data), "humanevalpack/javascript.jsonl");
 const settings = { seed: 1, only, testSeconds: 30, gates: { minItems: 100, minDifference: 0.02 } };
 console.log(JSON.stringify(manifestOf(settings, [file])));
 
