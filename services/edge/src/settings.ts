@@ -1,5 +1,5 @@
 import { defaultLimits, Label, parseInput, Plan, RunassayError } from "@runassay/core";
-import { jsonVariable } from "@runassay/mesh/process";
+import { jsonVariable } from "@runassay/mesh";
 import * as z from "zod";
 
 const defaultPlans: Plan[] = [

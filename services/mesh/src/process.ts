@@ -9,18 +9,6 @@ import { startTracing } from "./telemetry/tracing.ts";
 
 export const Port = z.coerce.number().int().min(0).max(65_535);
 
-/** A variable that holds JSON. */
-export function jsonVariable<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
-  return z.preprocess((text, context) => {
-    try {
-      return typeof text === "string" ? JSON.parse(text) : text;
-    } catch {
-      context.addIssue("is not JSON");
-      return z.NEVER;
-    }
-  }, schema);
-}
-
 /** The variables that every process in a cluster reads. A service extends them with its own. */
 export const ProcessConfig = z.object({
   RUNASSAY_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),

@@ -1,3 +1,4 @@
+import { jsonVariable } from "@runassay/mesh";
 import { openNatsBus } from "@runassay/mesh/bus/nats";
 import { openPostgres } from "@runassay/mesh/db/postgres";
 import { BlobsDefinition, ReceiptsDefinition } from "@runassay/mesh/generated/runassay/v1/evidence";
@@ -5,7 +6,7 @@ import { LeasesDefinition } from "@runassay/mesh/generated/runassay/v1/leases";
 import { OversightDefinition } from "@runassay/mesh/generated/runassay/v1/oversight";
 import { PoolsDefinition } from "@runassay/mesh/generated/runassay/v1/pools";
 import { RunsDefinition } from "@runassay/mesh/generated/runassay/v1/runs";
-import { jsonVariable, Port, RpcPorts, runService, ServiceConfig } from "@runassay/mesh/process";
+import { Port, RpcPorts, runService, ServiceConfig } from "@runassay/mesh/process";
 import { connect } from "@runassay/mesh/rpc/client";
 import { offer, serveOffers } from "@runassay/mesh/rpc/server";
 import { otlpTracesUrl } from "@runassay/mesh/telemetry/tracing";

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { defaultTenant, Label, parseInput, RunassayError } from "@runassay/core";
+import { jsonVariable } from "@runassay/mesh";
 import * as z from "zod";
 import type { Embedder } from "./embedding/embedder.ts";
 import { localEmbedder } from "./embedding/local.ts";
@@ -31,17 +32,7 @@ const Settings = z
     RUNASSAY_MODEL_CACHE: z.string().optional(),
     RUNASSAY_CHUNK_TOKENS: z.coerce.number().int().min(20).max(2000).default(240),
     RUNASSAY_CHUNK_OVERLAP: z.coerce.number().int().min(0).default(30),
-    RUNASSAY_REMOTE_COLLECTIONS: z
-      .string()
-      .transform((text, context): unknown => {
-        try {
-          return JSON.parse(text);
-        } catch (error) {
-          return context.addIssue(`must be JSON: ${String(error)}`);
-        }
-      })
-      .pipe(z.array(RemoteCollection))
-      .default([]),
+    RUNASSAY_REMOTE_COLLECTIONS: jsonVariable(z.array(RemoteCollection)).default([]),
   })
   .refine((settings) => 2 * settings.RUNASSAY_CHUNK_OVERLAP <= settings.RUNASSAY_CHUNK_TOKENS, {
     path: ["RUNASSAY_CHUNK_OVERLAP"],
@@ -92,11 +83,12 @@ export function openEmbedder(env: NodeJS.ProcessEnv, announce: (message: string)
     }
     case "azure": {
       const model = required(named, "RUNASSAY_EMBEDDING_MODEL, the deployment's name");
-      const query = new URLSearchParams({ "api-version": env.AZURE_OPENAI_API_VERSION || "2024-10-21" });
-      const path = `openai/deployments/${encodeURIComponent(model)}/embeddings?${query.toString()}`;
+      const version = env.AZURE_OPENAI_API_VERSION || "2024-10-21";
+      const dated = `deployments/${encodeURIComponent(model)}/embeddings?api-version=${encodeURIComponent(version)}`;
+      const endpoint = required(url ?? env.AZURE_OPENAI_ENDPOINT, "AZURE_OPENAI_ENDPOINT");
       return remoteEmbedder({
         name: `azure:${model}`,
-        url: under(required(url ?? env.AZURE_OPENAI_ENDPOINT, "AZURE_OPENAI_ENDPOINT"), path),
+        url: under(endpoint.replace(/\/openai(\/v1)?\/*$/, ""), `openai/${version === "v1" ? "v1/embeddings" : dated}`),
         model,
         key: required(key ?? env.AZURE_OPENAI_API_KEY, "AZURE_OPENAI_API_KEY"),
         keyHeader: "api-key",

@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { startEmbeddings, wordVector } from "../../../test/support/embeddings.ts";
 import { tempFolder } from "../../../test/support/folders.ts";
 import { startMockProvider } from "../../../test/support/mock-provider.ts";
@@ -34,6 +34,26 @@ it("calls an Azure deployment by its name", async () => {
   expect(server.requests).toMatchObject([
     { path: "/openai/deployments/our-own/embeddings?api-version=2024-10-21", headers: { "api-key": "k" } },
   ]);
+});
+
+it("takes Azure's v1 interface, by the variables that serve for chat", async () => {
+  await using server = await startEmbeddings();
+  const env = { RUNASSAY_EMBEDDINGS: "azure", RUNASSAY_EMBEDDING_MODEL: "our-own", AZURE_OPENAI_API_KEY: "k" };
+  const AZURE_OPENAI_ENDPOINT = `${new URL(server.url).origin}/openai/v1/`;
+  await open({ ...env, AZURE_OPENAI_ENDPOINT, AZURE_OPENAI_API_VERSION: "v1" }).embed(["x"], "query");
+  expect(server.requests).toMatchObject([{ path: "/openai/v1/embeddings", model: "our-own" }]);
+});
+
+it("sends passages again after a lost connection and a 408, but not when the quota is spent", async () => {
+  const answers = [
+    new Response("", { status: 408, headers: { "retry-after-ms": "1" } }),
+    Response.json({ error: { code: "insufficient_quota", message: "No quota." } }, { status: 429 }),
+  ];
+  await using server = await startMockProvider(() => answers.shift()!);
+  using _fetch = vi.spyOn(globalThis, "fetch").mockRejectedValueOnce(new TypeError("fetch failed"));
+  const embedder = open({ RUNASSAY_EMBEDDINGS: "openai", RUNASSAY_EMBEDDING_URL: server.url });
+  await expect(embedder.embed(["x"], "passage")).rejects.toThrow("429. No quota.");
+  expect(server.requests).toHaveLength(2);
 });
 
 it.each([[[]], [[{ embedding: [0, 0] }]], [[{ embedding: [1] }, { embedding: [1] }]]])(

@@ -1,3 +1,4 @@
+import { retryAfterMs } from "@runassay/mesh";
 import * as z from "zod";
 
 /** Why one request gave no reply. */
@@ -30,12 +31,8 @@ const Described = z.object({
 });
 
 /** Gemini sends no header, and gives its wait among the error's details, as "38s". */
-function retryAfterMs(headers: Headers | undefined, { details }: z.output<typeof Described>): number | undefined {
-  const delay = details?.find(({ retryDelay }) => retryDelay)?.retryDelay?.replace(/s$/, "");
-  const after = headers?.get("retry-after")?.trim() || delay || "none";
-  const waits = [Number(headers?.get("retry-after-ms") || "none"), 1000 * Number(after)];
-  const wait = waits.find(Number.isFinite) ?? Date.parse(after) - Date.now();
-  return Number.isFinite(wait) ? Math.max(0, wait) : undefined;
+function retryDelayMs({ details }: z.output<typeof Described>): number | undefined {
+  return 1000 * Number.parseFloat(details?.find(({ retryDelay }) => retryDelay)?.retryDelay ?? "") || undefined;
 }
 
 const billing =
@@ -57,7 +54,7 @@ export function failureOf(error: unknown, response?: Pick<Response, "status" | "
   const status = hasStatus ? response.status : statusWithin(described, words);
   const cause = error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : "";
   const message = `${hasStatus ? `HTTP ${status} ` : ""}${words}${cause}`.trim();
-  const waitMs = retryAfterMs(response?.headers, described);
+  const waitMs = retryAfterMs(response?.headers) ?? retryDelayMs(described);
   const final = (code: Failure["code"]): Failure => ({ code, message, retryable: false });
 
   // OpenRouter's 402 passes by itself only when it says how soon.

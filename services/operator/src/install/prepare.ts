@@ -1,5 +1,5 @@
 import { Label, parseInput } from "@runassay/core";
-import { jsonVariable } from "@runassay/mesh/process";
+import { jsonVariable } from "@runassay/mesh";
 import * as z from "zod";
 import { connectKube, inCluster } from "../kube/client.ts";
 import { engineDefinition, runDefinition } from "../resources/definitions.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Label, parseInput } from "@runassay/core";
-import { jsonVariable } from "@runassay/mesh/process";
+import { jsonVariable } from "@runassay/mesh";
 import * as z from "zod";
 import { connectKube, inCluster, unless } from "../kube/client.ts";
 import { listAll } from "../kube/informer.ts";

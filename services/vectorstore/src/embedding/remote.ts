@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunassayError } from "@runassay/core";
+import { retryAfterMs } from "@runassay/mesh";
 import * as z from "zod";
 import type { Embedder } from "./embedder.ts";
 
-const textsAtOnce = 64;
+/** The most that Hugging Face's Text Embeddings Inference takes by default. */
+const textsAtOnce = 32;
 const requestsAtOnce = 4;
 const retries = { query: 1, passage: 3 };
 const timeoutMs = { query: 10_000, passage: 120_000 };
@@ -11,7 +13,7 @@ const timeoutMs = { query: 10_000, passage: 120_000 };
 const Reply = z.object({
   data: z.array(z.object({ index: z.int().optional(), embedding: z.union([z.string(), z.array(z.number())]) })),
 });
-const Refusal = z.object({ error: z.object({ message: z.string() }) });
+const Refusal = z.object({ error: z.object({ message: z.string(), code: z.unknown().optional() }) });
 
 export interface EmbeddingServer {
   /** As the collection records it. */
@@ -48,19 +50,30 @@ export function remoteEmbedder({ name, url, model, key, keyHeader }: EmbeddingSe
     const body = JSON.stringify({ model, input, encoding_format: "base64" });
     for (let tries = 0; ; tries++) {
       const either = AbortSignal.any([signal, AbortSignal.timeout(timeoutMs[purpose])]);
-      const response = await fetch(url, { method: "POST", headers, body, redirect: "error", signal: either });
+      const backoffMs = 200 * 2 ** tries;
+      const response = await fetch(url, { method: "POST", headers, body, redirect: "manual", signal: either }).catch(
+        (error: unknown) => {
+          // A search falls back on words sooner than wait.
+          if (purpose === "query" || tries >= retries.passage) throw error;
+        },
+      );
+      if (!response) {
+        await sleep(backoffMs, undefined, { signal });
+        continue;
+      }
       const answer: unknown = await response.json().catch(() => undefined);
       if (response.ok) return vectorsOf(answer, input.length);
-      if (tries >= retries[purpose] || (response.status !== 429 && response.status < 500)) {
+      const { status } = response;
+      const { message = "", code } = Refusal.safeParse(answer).data?.error ?? {};
+      const passes = status === 408 || status >= 500 || (status === 429 && code !== "insufficient_quota");
+      if (!passes || tries >= retries[purpose]) {
         // A refusal of the key quotes a part of it.
-        const reason =
-          response.status === 401
-            ? "The key was refused."
-            : Refusal.safeParse(answer).data?.error.message.slice(0, 300);
-        throw new Error(`it answered ${response.status}. ${reason ?? ""}`.trim());
+        throw new Error(
+          `it answered ${status}. ${status === 401 ? "The key was refused." : message.slice(0, 300)}`.trim(),
+        );
       }
-      const askedMs = purpose === "passage" ? 1000 * Number(response.headers.get("retry-after")) : 0;
-      await sleep(Math.min(askedMs || 200 * 2 ** tries, 60_000), undefined, { signal });
+      const askedMs = purpose === "passage" ? retryAfterMs(response.headers) : 0;
+      await sleep(Math.min(askedMs || backoffMs, 60_000), undefined, { signal });
     }
   }
 
