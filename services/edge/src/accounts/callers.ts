@@ -1,5 +1,5 @@
 import { Scope, type Identity, type Role } from "@runassay/core";
-import { sha256Hex, trustedJson } from "@runassay/mesh";
+import { batched, sha256Hex, trustedJson } from "@runassay/mesh";
 import { sql } from "kysely";
 import type { Db, KeyRow, UserRow } from "../tables.ts";
 import type { Actor } from "./audit.ts";
@@ -31,17 +31,25 @@ function signedIn(user: Pick<UserRow, "id" | "email" | "tenant" | "role">, plan:
 
 const userColumns = ["users.id", "users.email", "users.tenant", "users.role", "tenants.plan"] as const;
 
-export async function callerOfKey(db: Db, key: string): Promise<Caller | undefined> {
-  // Every agent's every call asks this, and plain SQL is the quickest to build.
-  const { rows } = await sql<
-    Pick<KeyRow, "id" | "tenant" | "user_id" | "scopes" | "expires_at"> & { role: Role | null; plan: string | null }
-  >`
-    select k.id, k.tenant, k.user_id, k.scopes, k.expires_at, u.role, t.plan
+type KeyHolder = Pick<KeyRow, "sha256" | "id" | "tenant" | "user_id" | "scopes" | "expires_at"> & {
+  role: Role | null;
+  plan: string | null;
+};
+
+// Every agent's every call asks this, and plain SQL is the quickest to build.
+const holderOf = batched(async (db: Db, digests: string[]) => {
+  const { rows } = await sql<KeyHolder>`
+    select k.sha256, k.id, k.tenant, k.user_id, k.scopes, k.expires_at, u.role, t.plan
     from api_keys k join tenants t on t.name = k.tenant left join users u on u.id = k.user_id
-    where k.sha256 = ${sha256Hex(key)} and (k.expires_at is null or k.expires_at > ${Date.now()})
+    where k.sha256 in (${sql.join([...new Set(digests)])}) and (k.expires_at is null or k.expires_at > ${Date.now()})
       and (k.user_id is null or u.id is not null)`.execute(db);
-  if (!rows[0]) return undefined;
-  const { id, tenant, user_id, scopes, expires_at, role, plan } = rows[0];
+  return digests.map((digest) => rows.find(({ sha256 }) => sha256 === digest));
+});
+
+export async function callerOfKey(db: Db, key: string): Promise<Caller | undefined> {
+  const holder = await holderOf(db, sha256Hex(key));
+  if (!holder) return undefined;
+  const { id, tenant, user_id, scopes, expires_at, role, plan } = holder;
   return {
     tenant,
     name: id,

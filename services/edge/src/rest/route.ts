@@ -46,6 +46,8 @@ export function scopeOf({ scope, method }: Route): Scope {
   return scope ?? (method === "get" ? "read" : "write");
 }
 
+const NoQuery = z.strictObject({});
+
 export function parseQuery(route: Route, http: Http): Record<string, unknown> {
-  return parseInput(route.query ?? z.strictObject({}), http.req.query(), "query");
+  return parseInput(route.query ?? NoQuery, http.req.query(), "query");
 }
