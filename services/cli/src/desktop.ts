@@ -1,5 +1,6 @@
 // The entry of the .mcpb bundle: the bridge alone, since Claude Desktop brings a Node of its own.
 // That may be as old as 20, so the bridge keeps to what 20 has.
+import { messageOf } from "@runassay/core";
 import { bridgeStdio } from "./mcp/stdio.ts";
 import { remoteServer } from "./remote.ts";
 
@@ -13,6 +14,6 @@ try {
   if (!server) throw new Error("Set the server's address in the extension's settings.");
   await bridgeStdio(async () => server, process.env.RUNASSAY_TOOLSETS || undefined);
 } catch (error) {
-  console.error(`runassay: ${error instanceof Error ? error.message : String(error)}`);
+  console.error(`runassay: ${messageOf(error)}`);
   process.exitCode = 2;
 }

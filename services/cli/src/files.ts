@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { formatBytes, limits, RunassayError } from "@runassay/core";
+import { formatBytes, limits, messageOf, RunassayError } from "@runassay/core";
 
 /** A file that the user named. `-` is standard input. */
 export async function readInput(file: string): Promise<Buffer> {
@@ -13,7 +13,7 @@ export async function readInput(file: string): Promise<Buffer> {
       chunks.push(chunk);
     }
   } catch (cause) {
-    throw new RunassayError("INVALID_INPUT", `Cannot read ${file}: ${cause instanceof Error ? cause.message : ""}`);
+    throw new RunassayError("INVALID_INPUT", `Cannot read ${file}: ${messageOf(cause)}`);
   }
   if (bytes <= limits.inputFileBytes) return Buffer.concat(chunks);
   throw new RunassayError("TOO_LARGE", `${file} is over ${formatBytes(limits.inputFileBytes)}. Is it the right file?`);

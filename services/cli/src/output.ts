@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { RunassayError, type Run } from "@runassay/core";
+import { messageOf, RunassayError, standingOf, type Phase, type Run, type Verdict } from "@runassay/core";
 
 /** The options that every command gets. */
 export interface GlobalOptions {
@@ -35,19 +35,21 @@ export function columns(rows: string[][]): string {
     .join("\n");
 }
 
-export function exitStatusOf({
-  phase,
-  verdict,
-  checkRequested,
-}: Pick<Run, "phase" | "verdict" | "checkRequested">): number {
-  if (phase !== "Succeeded") return 4;
-  if (verdict === "FAILED") return 1;
-  return verdict === "INCONCLUSIVE" || (verdict === "NOT_RUN" && checkRequested) ? 3 : 0;
+const exitStatuses: Partial<Record<Phase | Verdict, number>> = {
+  Succeeded: 0,
+  PASSED: 0,
+  FAILED: 1,
+  INCONCLUSIVE: 3,
+  NOT_RUN: 3,
+};
+
+export function exitStatusOf(run: Pick<Run, "phase" | "verdict" | "checkRequested">): number {
+  return exitStatuses[standingOf(run)] ?? 4;
 }
 
 export function reportFailure(cause: unknown, json: boolean): void {
   const { code, httpStatus } = RunassayError.from(cause);
-  const message = cause instanceof Error ? cause.message : String(cause);
+  const message = messageOf(cause);
   if (json) printJson({ error: { code, message } });
   console.error(cause instanceof RunassayError ? `runassay: ${printable(message)}` : cause);
   process.exitCode = httpStatus < 500 ? 2 : 4;

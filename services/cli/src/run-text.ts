@@ -1,4 +1,4 @@
-import { type Finding, isFinished, type Run } from "@runassay/core";
+import { isFinished, standingOf, type Finding, type Run } from "@runassay/core";
 import { columns, exitStatusOf, print, type GlobalOptions } from "./output.ts";
 
 /** How each kind's result reads in a terminal. A kind without a line here shows its result as JSON. */
@@ -27,14 +27,6 @@ export function findingText({ test, file, message }: Finding): string {
   return [test ?? file, message].filter(Boolean).join(": ");
 }
 
-export function headline({
-  phase,
-  verdict,
-  checkRequested,
-}: Pick<Run, "phase" | "verdict" | "checkRequested">): string {
-  return phase === "Succeeded" && verdict && (checkRequested || verdict !== "NOT_RUN") ? verdict : phase;
-}
-
 export async function printRun(run: Run, options: GlobalOptions): Promise<void> {
   const resultText = (options.json ? undefined : await resultTexts[run.kind]?.()) ?? plainResultText;
   print(options, run, () => {
@@ -42,7 +34,7 @@ export async function printRun(run: Run, options: GlobalOptions): Promise<void> 
     const next = isFinished(run.phase)
       ? `Receipt: runassay receipt get ${run.id}`
       : `Wait for it: runassay runs wait ${run.id}`;
-    return [`${headline(run)}  ${run.summary}`, resultText(run), findings, next].filter(Boolean).join("\n\n");
+    return [`${standingOf(run)}  ${run.summary}`, resultText(run), findings, next].filter(Boolean).join("\n\n");
   });
 }
 

@@ -1,4 +1,4 @@
-import { formatBytes, limits, RunassayError } from "@runassay/core";
+import { formatBytes, limits, messageOf, RunassayError } from "@runassay/core";
 import { type Document, isScalar, Lexer, parseAllDocuments, visit, YAMLError } from "yaml";
 
 /** The library's own check takes the square of a map's size. */
@@ -34,7 +34,7 @@ export function parseYaml(text: string, file: string): unknown[] {
     });
   } catch (cause) {
     if (cause instanceof RunassayError) throw cause;
-    const reason = cause instanceof Error ? cause.message : "";
+    const reason = messageOf(cause);
     if (reason.startsWith("Excessive alias"))
       throw tooLarge(`repeats a value over ${limits.yamlAliases} times by aliases`);
     if (cause instanceof RangeError || (cause instanceof YAMLError && cause.code === "RESOURCE_EXHAUSTION"))

@@ -27,3 +27,4 @@ export * from "./providers.ts";
 export * from "./receipt-check.ts";
 export * from "./receipt.ts";
 export * from "./run.ts";
+export * from "./text.ts";

@@ -1,5 +1,6 @@
 import { RunassayError } from "./errors.ts";
 import { limits } from "./limits.ts";
+import { messageOf } from "./text.ts";
 
 function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start + 1); end >= 0; end = text.indexOf('"', end + 1)) {
@@ -38,6 +39,15 @@ export function parseJson(text: string, what: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new RunassayError("INVALID_INPUT", `${what} is not JSON: ${cause instanceof Error ? cause.message : ""}`);
+    throw new RunassayError("INVALID_INPUT", `${what} is not JSON: ${messageOf(cause)}`);
+  }
+}
+
+/** The value of a text that may well not be JSON. */
+export function jsonOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
   }
 }

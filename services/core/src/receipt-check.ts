@@ -1,19 +1,12 @@
 import * as z from "zod";
 import { RunassayError } from "./errors.ts";
+import { jsonOrNothing } from "./json.ts";
 import { Envelope, payloadType, preAuthEncoding, Statement } from "./receipt.ts";
 
 export type CheckedReceipt = { statement: Statement; problem?: undefined } | { statement?: undefined; problem: string };
 
 /** A receipt by itself, or within the answer of `get_receipt` or `/evidence`. */
 const ReceiptFile = z.union([Envelope, z.object({ receipt: Envelope }).transform(({ receipt }) => receipt)]);
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Takes either base64 alphabet, as DSSE asks, but no second spelling of the same bytes. */
 function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
@@ -64,7 +57,7 @@ async function signedPayload(envelope: Envelope, keys: Key[]): Promise<Uint8Arra
  */
 export async function checkReceipt(text: string, pem: string): Promise<CheckedReceipt> {
   const keys = await importKeys(pem);
-  const envelope = ReceiptFile.safeParse(parseJson(text)).data;
+  const envelope = ReceiptFile.safeParse(jsonOrNothing(text)).data;
   if (!envelope) {
     throw new RunassayError(
       "INVALID_INPUT",
@@ -73,7 +66,7 @@ export async function checkReceipt(text: string, pem: string): Promise<CheckedRe
   }
   const payload = await signedPayload(envelope, keys);
   if (!payload) return { problem: "The signature does not match: the receipt was changed, or another key signed it." };
-  const statement = Statement.safeParse(parseJson(new TextDecoder().decode(payload))).data;
+  const statement = Statement.safeParse(jsonOrNothing(new TextDecoder().decode(payload))).data;
   if (envelope.payloadType !== payloadType || !statement)
     return { problem: "The key signed this, but it is not a runassay receipt." };
   return { statement };

@@ -89,3 +89,9 @@ export type RunEvent = z.output<typeof RunEvent>;
 export function isFinished(phase: Phase): boolean {
   return phase !== "Queued" && phase !== "Running";
 }
+
+/** The one word for how a run stands: its verdict, if it ran and that says something, or else its phase. */
+export function standingOf(run: Pick<Run, "phase" | "verdict"> & { checkRequested?: boolean }): Phase | Verdict {
+  const { phase, verdict, checkRequested = true } = run;
+  return phase === "Succeeded" && verdict && (checkRequested || verdict !== "NOT_RUN") ? verdict : phase;
+}

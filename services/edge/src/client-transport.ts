@@ -1,4 +1,4 @@
-import { formatBytes, isErrorCode, limits, RunassayError } from "@runassay/core";
+import { causeOf, formatBytes, isErrorCode, limits, RunassayError } from "@runassay/core";
 import * as z from "zod";
 
 const Problem = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -74,8 +74,7 @@ export async function failureOf(response: Response, base: string): Promise<Runas
 
 export function unreachable(base: string, cause: unknown): RunassayError {
   if (cause instanceof RunassayError) return cause;
-  const reason = cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause;
-  return new RunassayError("UNAVAILABLE", `Could not reach ${base}: ${String(reason)}`, { cause });
+  return new RunassayError("UNAVAILABLE", `Could not reach ${base}: ${String(causeOf(cause))}`, { cause });
 }
 
 export function createTransport(options: ClientOptions): Transport {

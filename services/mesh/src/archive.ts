@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import { formatBytes, limits, RunassayError } from "@runassay/core";
+import { formatBytes, limits, messageOf, RunassayError } from "@runassay/core";
 import { Parser, type EntryData } from "tar";
 
 const remedy = "Leave out dependencies and build output, for example with: git archive -o source.tar.gz HEAD";
@@ -71,7 +71,7 @@ export async function* checkedArchive(archive: AsyncIterable<Uint8Array>): Async
   const gunzip = createGunzip({ chunkSize: 256 * 1024 });
   let problem: RunassayError | undefined;
   const inspected = pipeline(gunzip, inspect).catch((cause: unknown) => {
-    const reason = cause instanceof Error ? cause.message : String(cause);
+    const reason = messageOf(cause);
     problem =
       cause instanceof RunassayError
         ? cause

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { tmpdir } from "node:os";
+import { messageOf } from "@runassay/core";
 import { createClient } from "@runassay/edge/client";
 import { checkProviderEnv } from "@runassay/edge/provider-env";
 import { version } from "@runassay/mesh/installation";
@@ -25,7 +26,7 @@ async function check(name: string, failure: Check["status"], look: () => string 
   try {
     return { name, status: "ok", detail: withoutSecrets(await Promise.race([look(), late.promise])) };
   } catch (error) {
-    return { name, status: failure, detail: withoutSecrets(error instanceof Error ? error.message : String(error)) };
+    return { name, status: failure, detail: withoutSecrets(messageOf(error)) };
   }
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
-import { RunassayError } from "@runassay/core";
+import { messageOf, RunassayError } from "@runassay/core";
 import { isReadable } from "@runassay/vectorstore/formats/read";
 
 export interface Found {
@@ -22,7 +22,7 @@ export function walk(paths: string[]): { roots: string[]; files: Found[]; skippe
     try {
       return realpathSync(path);
     } catch (cause) {
-      throw new RunassayError("INVALID_INPUT", `Cannot read ${path}: ${cause instanceof Error ? cause.message : ""}`);
+      throw new RunassayError("INVALID_INPUT", `Cannot read ${path}: ${messageOf(cause)}`);
     }
   });
   const files = new Map<string, Found>();

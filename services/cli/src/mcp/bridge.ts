@@ -9,7 +9,7 @@ import {
   type RequestId,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { RunassayError } from "@runassay/core";
+import { messageOf, RunassayError } from "@runassay/core";
 import { failureOf, unreachable } from "@runassay/edge/client-transport";
 
 /** Where to send the next message, given the tool that it calls. A local server may have been replaced since the last. */
@@ -48,7 +48,7 @@ export async function bridge(client: Transport, locate: Locate): Promise<void> {
 
   function fail({ id, method }: JSONRPCRequest, error: unknown): void {
     if (!pending.has(id)) return;
-    const words = error instanceof Error ? error.message : String(error);
+    const words = messageOf(error);
     const message = error instanceof RunassayError ? `${error.code}: ${words}` : words;
     // A model reads a tool's error, where a protocol error may never reach it.
     const failure = { resultType: "complete", isError: true, content: [{ type: "text", text: message }] };

@@ -1,6 +1,6 @@
-import type { Run } from "@runassay/core";
+import { clip, standingOf, type Run } from "@runassay/core";
 import { printable } from "../output.ts";
-import { findingText, headline } from "../run-text.ts";
+import { findingText } from "../run-text.ts";
 import { tableOf } from "./table.ts";
 
 /** GitHub takes 65,536 characters in a comment. */
@@ -11,8 +11,7 @@ const joiner = "\u2060";
 
 /** Text from the project under test, made to show as itself on one line, in a table or out of one. */
 function plain(text: string): string {
-  const line = printable(text).replace(/\s+/g, " ").trim();
-  return (line.length > mostCharacters ? `${line.slice(0, mostCharacters).toWellFormed()}…` : line)
+  return clip(printable(text).replace(/\s+/g, " ").trim(), mostCharacters)
     .replace(/[\\`*_~[\]<>|&$]|^[#+=-]|(?<=^\d+)[.)]/g, String.raw`\$&`)
     .replace(/[@#!](?=\w)|:(?=[\w/+-])|www(?=\.)|GH(?=-\d)/gi, `$&${joiner}`);
 }
@@ -30,7 +29,7 @@ export function verifyMarkdown(run: Run, test: string[]): string {
     .map((finding) => `- \`${finding.code}\`: ${plain(findingText(finding))}`);
   if (run.findings.length > mostFindings) findings.push(`- And ${run.findings.length - mostFindings} more.`);
   return [
-    `### runassay: \`${headline(run)}\``,
+    `### runassay: \`${standingOf(run)}\``,
     plain(run.summary),
     rows.length > 0 && table.join("\n"),
     notes.map(plain).join(" "),

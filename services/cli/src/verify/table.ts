@@ -1,4 +1,4 @@
-import { type Run, VerifyResult } from "@runassay/core";
+import { clip, VerifyResult, type Run } from "@runassay/core";
 import { columns } from "../output.ts";
 
 const mostRows = 15;
@@ -17,7 +17,7 @@ export function tableOf({ id, result }: Run): Table {
   const { changes, changesLeftOut, counts, hidden } = parsed.data;
   const rows = changes.slice(0, mostRows).map(({ change, base, patched, test, message = "" }) => {
     const why = message.replace(/\s+/g, " ").trim();
-    return { change, before: base, after: patched, test, why: why.length > 100 ? `${why.slice(0, 99)}…` : why };
+    return { change, before: base, after: patched, test, why: clip(why, 100) };
   });
   const more = changes.length - rows.length + changesLeftOut;
   const tally = ({ passed, failed, skipped }: NonNullable<typeof hidden>): string =>

@@ -1,4 +1,4 @@
-import type { Phase, RunSummary, Verdict } from "@runassay/core";
+import { standingOf, type Phase, type RunSummary, type Verdict } from "@runassay/core";
 import type { ReactNode } from "react";
 import { Badge, type Tone } from "../parts/badge.tsx";
 import type { IconName } from "../parts/icon.tsx";
@@ -22,12 +22,9 @@ export const verdicts: Record<Verdict, Status> = {
   NOT_RUN: ["Not run", "doubt", "dash"],
 };
 
-type Judged = Pick<RunSummary, "phase" | "verdict"> & { checkRequested?: boolean };
+type Judged = Parameters<typeof standingOf>[0];
 
-function statusOf({ phase, verdict, checkRequested }: Judged): Status {
-  if (phase !== "Succeeded" || !verdict || (verdict === "NOT_RUN" && checkRequested === false)) return phases[phase];
-  return verdicts[verdict];
-}
+const statusOf = (run: Judged): Status => ({ ...phases, ...verdicts })[standingOf(run)];
 
 export function StatusBadge({ run }: { run: Judged }): ReactNode {
   const [label, tone, icon] = statusOf(run);

@@ -1,4 +1,4 @@
-import { hasCode, type AskResult, type AskSpec, type Finding } from "@runassay/core";
+import { hasCode, plural, type AskResult, type AskSpec, type Finding } from "@runassay/core";
 import type { Conclusion, Engine, Job } from "../job.ts";
 import { spanOf, type Message } from "../models/chat.ts";
 import { Models } from "../models/models.ts";
@@ -75,12 +75,11 @@ function resultOf(inquiry: Inquiry, models: Models, cutShort: boolean): AskResul
 }
 
 function summaryOf({ status, citations, searches, tasks }: AskResult): string {
-  const count = (number: number, one: string, many = `${one}s`): string => `${number} ${number === 1 ? one : many}`;
   if (status === "not_found")
-    return `Not found in the documents, after ${count(searches.length, "search", "searches")}.`;
+    return `Not found in the documents, after ${plural(searches.length, "search", "searches")}.`;
   if (citations.length === 0)
-    return `No answer yet, with ${count(tasks.filter((task) => task.status === "open").length, "open task")}.`;
-  return `Answered${status === "partial" ? " in part" : ""}, with ${count(citations.length, "checked quote")}.`;
+    return `No answer yet, with ${plural(tasks.filter((task) => task.status === "open").length, "open task")}.`;
+  return `Answered${status === "partial" ? " in part" : ""}, with ${plural(citations.length, "checked quote")}.`;
 }
 
 export const ask: Engine<AskSpec> = async (spec, job): Promise<Conclusion> => {

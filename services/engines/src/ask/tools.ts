@@ -1,4 +1,4 @@
-import { invalidInput } from "@runassay/core";
+import { invalidInput, jsonOrNothing } from "@runassay/core";
 import * as z from "zod";
 import type { Chat, ToolCall } from "../models/chat.ts";
 
@@ -49,12 +49,8 @@ export const everyTool: Name[] = ["add_task", "search_knowledge", "complete_task
 export function actionOf(call: ToolCall, names: Name[]): Action | string {
   const name = names.find((known) => known === call.name);
   if (!name) return `There is no such tool now. The tools are: ${names.join(", ")}.`;
-  let input: unknown;
-  try {
-    input = JSON.parse(call.input);
-  } catch {
-    return "The arguments are not JSON.";
-  }
+  const input = jsonOrNothing(call.input);
+  if (input === undefined) return "The arguments are not JSON.";
   const parsed = tools[name].input.safeParse(input);
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the schema is that of the name
   return parsed.success ? ({ name, ...parsed.data } as Action) : invalidInput(parsed.error).message;

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { messageOf } from "@runassay/core";
 import { cratesPart, rustVersion } from "../convex/toolchain.ts";
 import { findProgram } from "../sandbox/search-path.ts";
 import { assetPath, isMade, type Part, placeOf, pythonPart } from "./parts.ts";
@@ -68,7 +69,7 @@ export function mathChecks(env: NodeJS.ProcessEnv): EngineCheck[] {
       name,
       look: () =>
         look().catch((cause: unknown) => {
-          const message = cause instanceof Error ? cause.message : String(cause);
+          const message = messageOf(cause);
           throw new Error(`${message} To do without it, set RUNASSAY_DISABLED_ENGINES=${engine}.`, { cause });
         }),
     }));

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { causeOf, messageOf } from "@runassay/core";
 import * as z from "zod";
 import { pinsOf, upstreams } from "./pins.ts";
 
@@ -104,8 +105,7 @@ export async function scanUpdates(env: NodeJS.ProcessEnv): Promise<UpdateReport>
       try {
         return { source, ...(await look) };
       } catch (error) {
-        const cause = error instanceof Error ? (error.cause instanceof Error ? error.cause : error).message : "";
-        return { source, status: "unreachable", detail: `Not checked: ${cause}.` };
+        return { source, status: "unreachable", detail: `Not checked: ${messageOf(causeOf(error))}.` };
       }
     });
     return { engine, package: name, pinned, sources: await Promise.all(sources) };

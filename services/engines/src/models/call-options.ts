@@ -1,4 +1,4 @@
-import { providers } from "@runassay/core";
+import { jsonOrNothing, providers } from "@runassay/core";
 import { version } from "@runassay/mesh";
 import * as z from "zod";
 import type { Chat, Message } from "./chat.ts";
@@ -19,11 +19,7 @@ export interface Request extends Chat {
 const JsonObject = z.record(z.string(), z.unknown());
 
 export function jsonObject(text: string): Record<string, unknown> | undefined {
-  try {
-    return JsonObject.safeParse(JSON.parse(text)).data;
-  } catch {
-    return undefined;
-  }
+  return JsonObject.safeParse(jsonOrNothing(text)).data;
 }
 
 function promptMessage(message: Message, { provider }: Endpoint, { dropped }: Request): CallOptions["prompt"][number] {

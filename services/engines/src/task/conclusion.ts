@@ -1,7 +1,6 @@
-import type { Finding, TaskNode, TaskResult, Verdict } from "@runassay/core";
+import { clip, plural, type Finding, type TaskNode, type TaskResult, type Verdict } from "@runassay/core";
 import { sha256Hex } from "@runassay/mesh";
 import type { Conclusion } from "../job.ts";
-import { clip, plural } from "../verify/findings.ts";
 import { plainLabel } from "./answers/extractors.ts";
 import { answerCheck, correctnessWall, decisionOf, verdictOf } from "./evidence.ts";
 import type { Mode } from "./synthesis.ts";

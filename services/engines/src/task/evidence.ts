@@ -1,4 +1,5 @@
 import {
+  clip,
   wallNotes,
   type CorrectnessWall,
   type Finding,
@@ -7,7 +8,6 @@ import {
   type Verdict,
 } from "@runassay/core";
 import { sha256Hex } from "@runassay/mesh";
-import { clip } from "../verify/findings.ts";
 import { isNumeric } from "./answers/final-answer.ts";
 import type { Output } from "./task.ts";
 

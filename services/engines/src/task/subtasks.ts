@@ -1,7 +1,6 @@
-import { roundCoupling, ruleFor, type GraphTopology, type Subtask, type TaskGraph } from "@runassay/core";
+import { clip, roundCoupling, ruleFor, type GraphTopology, type Subtask, type TaskGraph } from "@runassay/core";
 import { runGraph } from "../graph/run-graph.ts";
 import type { Reply } from "../models/chat.ts";
-import { clip } from "../verify/findings.ts";
 import { compareTexts, consistentFrom } from "./consistency.ts";
 import { chat, instructions, joined, outline, quoted, type Passage } from "./prompts.ts";
 import { combine, outputOf, type Mode } from "./synthesis.ts";

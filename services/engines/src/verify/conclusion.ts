@@ -1,6 +1,6 @@
-import { type Finding, type TestChange, type VerifyResult, verifyResultRows } from "@runassay/core";
+import { clip, plural, verifyResultRows, type Finding, type TestChange, type VerifyResult } from "@runassay/core";
 import type { Conclusion } from "../job.ts";
-import { clip, type Judged, plural, verdictOf, verdictOrder } from "./findings.ts";
+import { type Judged, verdictOf, verdictOrder } from "./findings.ts";
 import type { Judgement } from "./judge/judge.ts";
 import { tally } from "./outcome.ts";
 import type { Trials } from "./trials.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { clip } from "./findings.ts";
+import { clip } from "@runassay/core";
 import { type Alarm, type Entry, unfinished } from "./runners/runner.ts";
 import { runners } from "./runners/runners.ts";
 import { looksLikeTests } from "./trees/test-paths.ts";

@@ -1,3 +1,4 @@
+import { clip } from "@runassay/core";
 import { canonicalJson, type Log } from "@runassay/mesh";
 import * as z from "zod";
 import { unless, type Kube } from "./client.ts";
@@ -34,8 +35,8 @@ export function conditionOf({ status }: Resource, type: string): Condition | und
 }
 
 /** Keeps resources small: whole texts are in the run's record. */
-export function clip(text: string): string {
-  return text.length > 1000 ? `${text.slice(0, 999).toWellFormed()}…` : text;
+export function shortened(text: string): string {
+  return clip(text, 1000);
 }
 
 /** A finding's code as a condition's reason: OUT_OF_MEMORY gives OutOfMemory. */
@@ -62,7 +63,7 @@ export function createReporter(kube: Kube, kind: "Run" | "Engine", log: Log): Re
         const before = conditionOf(resource, claim.type);
         const now = new Date().toISOString().replace(/\.\d+/, "");
         const lastTransitionTime = before?.status === claim.status ? before.lastTransitionTime : now;
-        return { ...claim, message: clip(claim.message), lastTransitionTime, observedGeneration };
+        return { ...claim, message: shortened(claim.message), lastTransitionTime, observedGeneration };
       });
       const status = { ...fields, observedGeneration, conditions };
       if (canonicalJson(status) === canonicalJson(resource.status)) return false;
@@ -80,7 +81,7 @@ export function createReporter(kube: Kube, kind: "Run" | "Engine", log: Log): Re
         source: { component: "runassay-operator" },
         type,
         reason,
-        message: clip(message),
+        message: shortened(message),
         firstTimestamp: now,
         lastTimestamp: now,
         count: 1,

@@ -1,5 +1,5 @@
 import { isFinished, type Run } from "@runassay/core";
-import { clip, reasonOf, type Claim } from "../kube/status.ts";
+import { shortened, reasonOf, type Claim } from "../kube/status.ts";
 import type { Cause } from "../pools/causes.ts";
 import type { RunStatus } from "../resources/run.ts";
 
@@ -41,14 +41,14 @@ export function statusOf(
 ): { fields: RunStatus; claims: [finished: Claim, passed: Claim] } {
   const { id: runId, kind, phase, verdict, summary, attempt, worker } = run;
   const finished = isFinished(phase);
-  const findings = run.findings.slice(0, 10).map(({ code, message }) => ({ code, message: clip(message) }));
+  const findings = run.findings.slice(0, 10).map(({ code, message }) => ({ code, message: shortened(message) }));
   const cause = finished ? findings[0] : circumstances.waiting;
 
   let { lastInterruption } = before;
   const pod = lostPod(run, before);
   if (pod !== undefined && pod !== lastInterruption?.pod) {
     const loss = circumstances.lossOf(pod) ?? { code: "POD_LOST", message: `The pod ${pod} stopped answering.` };
-    lastInterruption = { pod, reason: reasonOf(loss.code), message: clip(loss.message) };
+    lastInterruption = { pod, reason: reasonOf(loss.code), message: shortened(loss.message) };
   }
 
   const reason = finishedReason(phase, cause);
@@ -60,7 +60,7 @@ export function statusOf(
       kind,
       phase,
       verdict: verdict ?? undefined,
-      summary: clip(summary),
+      summary: shortened(summary),
       findings: findings.length > 0 ? findings : undefined,
       pod: worker,
       attempt,

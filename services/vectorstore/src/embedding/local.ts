@@ -1,7 +1,7 @@
 import { fork, type ChildProcess, type ForkOptions } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
-import { RunassayError } from "@runassay/core";
+import { messageOf, RunassayError } from "@runassay/core";
 import { packagePath } from "@runassay/mesh";
 import type { Embedder } from "./embedder.ts";
 import { ensureRuntime } from "./runtime.ts";
@@ -81,7 +81,7 @@ export function localEmbedder({ model, cacheFolder, env, announce }: LocalModel)
       else resting = child;
     } catch (cause) {
       child?.kill();
-      const reason = (cause instanceof Error ? cause.message : String(cause)).trim().slice(0, 600);
+      const reason = messageOf(cause).trim().slice(0, 600);
       const remedy =
         "Set RUNASSAY_EMBEDDING_MODEL to a folder that holds the model, or RUNASSAY_EMBEDDINGS to openai, azure or none.";
       const error = new RunassayError(

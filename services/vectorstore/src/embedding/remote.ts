@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { RunassayError } from "@runassay/core";
+import { causeOf, messageOf, RunassayError } from "@runassay/core";
 import { retryAfterMs } from "@runassay/mesh";
 import * as z from "zod";
 import type { Embedder } from "./embedder.ts";
@@ -98,11 +98,9 @@ export function remoteEmbedder({ name, url, model, key, keyHeader }: EmbeddingSe
       } catch (cause) {
         failed.abort();
         signal?.throwIfAborted();
-        const inner = cause instanceof Error && cause.cause instanceof Error ? cause.cause : cause;
-        const reason = inner instanceof Error ? inner.message : String(inner);
         throw new RunassayError(
           "UNAVAILABLE",
-          `The embedding model ${name} at ${new URL(url).host} failed: ${reason}`,
+          `The embedding model ${name} at ${new URL(url).host} failed: ${messageOf(causeOf(cause))}`,
           { cause },
         );
       }

@@ -1,6 +1,7 @@
 // HTML, PDF and DOCX are parsed in a thread, which is ended if a file takes too long or unpacks to too much.
 // This file is that thread's entry too, so import it only with `await import()`: it must be a file of its own in the bundle.
 import { parentPort, Worker, workerData } from "node:worker_threads";
+import { messageOf } from "@runassay/core";
 import { formatBytes, limits } from "@runassay/core/limits";
 import type { Extracted } from "./markdown.ts";
 
@@ -40,7 +41,7 @@ async function extract(wanted: Parse): Promise<Extracted> {
 if (workerData === role) {
   parentPort?.on("message", (wanted: Parse) => {
     void extract(wanted)
-      .catch((error: unknown) => (error instanceof Error ? error.message : String(error)))
+      .catch(messageOf)
       .then((answer) => parentPort?.postMessage(answer, []));
   });
 }

@@ -1,10 +1,11 @@
 import { basename, extname } from "node:path";
 import {
-  type DocumentFailure,
   DocumentInput,
   formatBytes,
   limits,
+  messageOf,
   parseInput,
+  type DocumentFailure,
   type RecordFields,
 } from "@runassay/core";
 import { storable } from "../text/analyse.ts";
@@ -73,7 +74,7 @@ export function holdsRecords(name: string): boolean {
 }
 
 export function failureOf({ id, source }: { id: string; source: string }, cause: unknown): DocumentFailure {
-  const reason = cause instanceof Error ? cause.message : String(cause);
+  const reason = messageOf(cause);
   return { id: storable(id.slice(-512)), source, error: storable(reason.slice(0, 2000)) };
 }
 

@@ -1,5 +1,5 @@
 import { pipeline, Readable } from "node:stream";
-import { type DocumentInput, jsonExcess, limits, type RecordFields } from "@runassay/core";
+import { jsonExcess, limits, messageOf, type DocumentInput, type RecordFields } from "@runassay/core";
 import { storable } from "../text/analyse.ts";
 
 export type Row = { row: number; values: Record<string, unknown> } | { row: number; error: string };
@@ -17,7 +17,7 @@ export async function* jsonRows(text: AsyncIterable<string>): AsyncGenerator<Row
         const isObject = typeof values === "object" && !Array.isArray(values);
         yield isObject && values ? { row, values } : { row, error: "The line is not a JSON object." };
       } catch (cause) {
-        yield { row, error: `The line is not JSON: ${cause instanceof Error ? cause.message : ""}` };
+        yield { row, error: `The line is not JSON: ${messageOf(cause)}` };
       }
     }
     [rest, overlong] = ["", false];

@@ -1,5 +1,12 @@
 import { Client, StreamableHTTPClientTransport, type CallToolResult } from "@modelcontextprotocol/client";
-import { RunassayError, type Hit, type SearchRequest, type SearchResult } from "@runassay/core";
+import {
+  jsonOrNothing,
+  messageOf,
+  RunassayError,
+  type Hit,
+  type SearchRequest,
+  type SearchResult,
+} from "@runassay/core";
 import { sha256Hex, version } from "@runassay/mesh";
 import * as z from "zod";
 import type { RemoteCollection } from "../settings.ts";
@@ -28,20 +35,12 @@ const Listed = z.union([
   z.object({ results: z.array(Found) }).transform(({ results }) => results),
 ]);
 
-function parsedOrNot(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** A list of passages, structured or as JSON text. Otherwise each block of text is one. */
 function passagesOf({ structuredContent, content }: CallToolResult): z.output<typeof Found>[] {
   const texts = content.flatMap((block) => (block.type === "text" ? [block.text] : []));
   return (
     Listed.safeParse(structuredContent).data ??
-    texts.flatMap((text) => Listed.safeParse(parsedOrNot(text)).data ?? [{ text, score: 0 }])
+    texts.flatMap((text) => Listed.safeParse(jsonOrNothing(text)).data ?? [{ text, score: 0 }])
   );
 }
 
@@ -100,7 +99,7 @@ export async function searchRemote(
     };
   } catch (cause) {
     signal?.throwIfAborted();
-    const reason = cause instanceof Error ? cause.message.slice(0, 300) : "";
+    const reason = messageOf(cause).slice(0, 300);
     throw new RunassayError(
       "SEARCH_UNAVAILABLE",
       `Collection "${remote.name}": ${new URL(remote.url).host} did not search: ${reason}`,

@@ -1,5 +1,5 @@
-import type { TestChange } from "@runassay/core";
-import { clip, finding, type Judged } from "../findings.ts";
+import { clip, type TestChange } from "@runassay/core";
+import { finding, type Judged } from "../findings.ts";
 import type { Test } from "../outcome.ts";
 import { blameIn, blameNewTest, flakyFinding } from "./blame.ts";
 import { about, breakageIn, type Evidence, failuresOf, gains, passes } from "./evidence.ts";

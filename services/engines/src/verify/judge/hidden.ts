@@ -1,4 +1,5 @@
-import { finding, type Judged, plural } from "../findings.ts";
+import { plural } from "@runassay/core";
+import { finding, type Judged } from "../findings.ts";
 import { describeEnding, type Outcome, succeeded, tally, type Test } from "../outcome.ts";
 import type { Split } from "../trees/split.ts";
 import { testFileName } from "../trees/test-paths.ts";

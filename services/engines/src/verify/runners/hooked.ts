@@ -1,3 +1,4 @@
+import { jsonOrNothing } from "@runassay/core";
 import * as z from "zod";
 import { type Alarm, type Entry, type Heard, type Reading, type Runner, unfinished } from "./runner.ts";
 
@@ -15,11 +16,7 @@ const Record = z.union([
 ]);
 
 function parse(line: string): z.output<typeof Record> | undefined {
-  try {
-    return Record.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
+  return Record.safeParse(jsonOrNothing(line)).data;
 }
 
 /** Reads JSON lines. What is `running` and never gets another record has failed; `done` only ends it. */
