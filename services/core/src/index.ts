@@ -12,6 +12,7 @@ export * from "./kinds/model-calls.ts";
 export * from "./kinds/math.ts";
 export * from "./kinds/prepare.ts";
 export * from "./kinds/registry.ts";
+export * from "./kinds/task-graph.ts";
 export * from "./kinds/task-result.ts";
 export * from "./kinds/task-route.ts";
 export * from "./kinds/task.ts";

@@ -7,10 +7,11 @@ import { exitStatusOf, type GlobalOptions, printable } from "../output.ts";
 import { concludeWith } from "../run-text.ts";
 import { remoteServer } from "../remote.ts";
 import { openSession } from "../session.ts";
-import { badUsage, type Checkout, openCheckout, untrackedOf, workTreePatch } from "./checkout.ts";
+import { badUsage, type Checkout, openCheckout, workTreePatch } from "./checkout.ts";
 import type { VerifyFlags } from "./flags.ts";
 import { verifyMarkdown } from "./markdown.ts";
 import { fieldsOf, mountsOf, pathInTree } from "./spec.ts";
+import { untrackedOf } from "./untracked.ts";
 
 /** A commit never changes, so it and the patch are a snapshot: the user may edit on while the tests run. */
 async function judge(checkout: Checkout, spec: SpecInputOf<"verify">, host: HostOptions): Promise<Run> {

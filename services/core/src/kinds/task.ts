@@ -5,7 +5,8 @@ import { ModelChoice, resolveModel } from "../model-credentials.ts";
 import { Label } from "../names.ts";
 import { defineKind } from "./kind.ts";
 import { Budget, defaultBudgetSeconds, Price } from "./model-calls.ts";
-import { Dependency, graphOf, SubtaskId, Thresholds, Topology } from "./task-route.ts";
+import { Dependency, graphOf, SubtaskId } from "./task-graph.ts";
+import { Thresholds, Topology } from "./task-route.ts";
 import { verify, VerifyTerms } from "./verify.ts";
 
 export const SynthesisMode = z.enum(["paper", "robust", "robust_lite", "stable_hybrid", "auto"]);
