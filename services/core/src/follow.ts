@@ -1,8 +1,8 @@
 import type { Api, WaitOptions } from "./api.ts";
 import { isFinished, type RunEvent } from "./run.ts";
 
-/** Short enough for any proxy. */
-const pollSeconds = 25;
+/** How long a client lets one request wait. Short enough for any proxy. */
+export const pollSeconds = 25;
 
 /** A run's events as they come, up to its last, or until `waitSeconds` have passed. */
 export async function* followEvents(

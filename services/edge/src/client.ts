@@ -3,6 +3,7 @@ import {
   hasCode,
   isFinished,
   Phase,
+  pollSeconds,
   providerHeaders,
   RunassayError,
   type Api,
@@ -27,8 +28,6 @@ export interface Client extends Api, AccountApi {
   watchRuns(filter?: RunFilter & { signal?: AbortSignal }): AsyncIterable<RunPage>;
 }
 
-/** Short enough for any proxy. */
-const pollSeconds = 25;
 const resendAfterMs = [200, 1000];
 
 async function about(id: string, reply: Promise<Run>): Promise<Run> {

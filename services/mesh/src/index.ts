@@ -9,6 +9,7 @@ export * from "./grant.ts";
 export * from "./installation.ts";
 export * from "./json.ts";
 export * from "./loop.ts";
+export * from "./paths.ts";
 export * from "./retry-after.ts";
 export type * from "./rpc/contract.ts";
 export * from "./telemetry/log.ts";

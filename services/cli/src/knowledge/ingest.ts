@@ -10,13 +10,14 @@ import {
   type KnowledgeApi,
   type RecordFields,
 } from "@runassay/core";
+import { isWithin } from "@runassay/mesh/paths";
 import { failureOf, holdsRecords, readDocuments } from "@runassay/vectorstore/formats/read";
 import { sync, type Earlier } from "@runassay/vectorstore/sync";
 import { print, printable, type GlobalOptions } from "../output.ts";
 import { openSession } from "../session.ts";
 import { everyDocument } from "./commands.ts";
 import { progressBar } from "./text.ts";
-import { isWithin, walk, type Found } from "./walk.ts";
+import { walk, type Found } from "./walk.ts";
 
 async function* held(knowledge: KnowledgeApi, collection: string): AsyncGenerator<Earlier> {
   try {

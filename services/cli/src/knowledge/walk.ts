@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, join, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { messageOf, RunassayError } from "@runassay/core";
 import { isReadable } from "@runassay/vectorstore/formats/read";
 
@@ -10,10 +10,6 @@ export interface Found {
   sizeBytes: number;
   /** Why it cannot be read. */
   trouble?: unknown;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 /** The files under the paths. Hidden files, node_modules, other formats and links that lead elsewhere are left out. */

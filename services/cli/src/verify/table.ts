@@ -31,7 +31,7 @@ export function tableOf({ id, result }: Run): Table {
 }
 
 /** The flags that resubmit with a finding's `mustPass`, if they fit on a screen. */
-export function resubmitFlags({ findings }: Run): string | undefined {
+function resubmitFlags({ findings }: Run): string | undefined {
   const tests = findings.find((finding) => finding.mustPass)?.mustPass;
   if (!tests || tests.length > mostRows) return undefined;
   return tests.map((test) => `--must-pass '${test.replaceAll("'", String.raw`'\''`)}'`).join(" ") || "--no-must-pass";

@@ -16,7 +16,7 @@ export type Grade = keyof typeof grades;
 /** The name of an item, a node or an edge. */
 export const MathId = z.string().min(1).max(128);
 
-export function uniqueIds(list: { id: string }[], context: z.RefinementCtx): void {
+function uniqueIds(list: { id: string }[], context: z.RefinementCtx): void {
   const seen = new Set<string>();
   for (const [index, { id }] of list.entries()) {
     if (seen.has(id)) context.addIssue({ code: "custom", path: [index, "id"], message: `repeats "${id}"; rename one` });

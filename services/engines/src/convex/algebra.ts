@@ -1,10 +1,9 @@
-export type Vector = number[];
+import { dot, plus, type Vector } from "../math/vectors.ts";
+
 /** By rows. */
 export type Matrix = Vector[];
 
-export const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, k) => sum + value * (b[k] ?? 0), 0);
 export const times = (matrix: Matrix, x: Vector): Vector => matrix.map((row) => dot(row, x));
-export const plus = (a: Vector, b: Vector, factor = 1): Vector => a.map((value, k) => value + factor * (b[k] ?? 0));
 export const scaled = (vector: Vector, factor: number): Vector => vector.map((value) => value * factor);
 export const entrywise = (a: Vector, b: Vector): Vector => a.map((value, k) => value * (b[k] ?? 1));
 export const filled = (length: number, value: number): Vector => {

@@ -1,18 +1,16 @@
 import type { Instance, TemplateName } from "@runassay/core";
 import { at } from "../math/numbers.ts";
+import { dot, plus, type Vector } from "../math/vectors.ts";
 import {
   columnsOf,
-  dot,
   entrywise,
   filled,
   levelling,
   type Matrix,
   mostPositive,
   normInf,
-  plus,
   scaled,
   times,
-  type Vector,
 } from "./algebra.ts";
 import {
   type Answer,

@@ -1,6 +1,7 @@
 import type { Instance, Result, SolverShape } from "@runassay/core";
 import { Failure } from "../math/failure.ts";
-import type { Matrix, Vector } from "./algebra.ts";
+import type { Vector } from "../math/vectors.ts";
+import type { Matrix } from "./algebra.ts";
 
 /** What a solver says. `status` is Clarabel's, and `duals` ends with the constraints' multipliers. */
 export interface Reply {

@@ -1,8 +1,8 @@
 import type { Instance } from "@runassay/core";
 import { at } from "../math/numbers.ts";
+import { dot, plus, type Vector } from "../math/vectors.ts";
 import {
   columnsOf,
-  dot,
   entrywise,
   factorOf,
   filled,
@@ -10,10 +10,8 @@ import {
   type Matrix,
   mostPositive,
   normInf,
-  plus,
   scaled,
   times,
-  type Vector,
 } from "./algebra.ts";
 import {
   type Answer,

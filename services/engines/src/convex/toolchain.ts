@@ -40,7 +40,7 @@ export const cratesPart = (): Part => ({
   inputs: [assetDigest("crate/Cargo.lock")],
 });
 
-export function compiledPart(crates: string, rustc: string): Part {
+function compiledPart(crates: string, rustc: string): Part {
   const inputs = [crates, rustc, assetDigest("crate/Cargo.toml")];
   return { name: "compiled", title: "the compiled crates", inputs, arguments: [crates] };
 }

@@ -29,7 +29,7 @@ export function assetDigest(name: string): string {
   return assets.get(name) ?? "";
 }
 
-export function partsFolder(env: NodeJS.ProcessEnv): string {
+function partsFolder(env: NodeJS.ProcessEnv): string {
   return (
     env.RUNASSAY_MATH_PREBUILT ?? join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), ".cache"), "runassay/math")
   );

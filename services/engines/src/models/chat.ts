@@ -47,7 +47,7 @@ export function spanOf({ text: _text, toolCalls: _toolCalls, ...span }: Reply): 
 }
 
 /** A guess that errs high for English: three bytes a token, which is one Chinese or Korean character. */
-export function estimateTokens(text: string): number {
+function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 3);
 }
 

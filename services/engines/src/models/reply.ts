@@ -16,7 +16,7 @@ export function redactor(credentials: Credentials): (text: string) => string {
 }
 
 /** Some servers leave a model's reasoning at the head of its text; a template may have supplied the opening tag. */
-export function withoutReasoning(text: string): string {
+function withoutReasoning(text: string): string {
   const [opens, close] = [/^\s*<(think|thinking|reasoning)>/i.test(text), /<\/(think|thinking|reasoning)>/i.exec(text)];
   if (!close) return opens ? "" : text;
   const isQuoted = !opens && text.slice(0, close.index).includes(`<${close[1]}>`);

@@ -71,7 +71,7 @@ export function describeEnding(ending: Ending): string {
   return `went past the ${ending.limit} limit of ${ending.allowed}`;
 }
 
-export function shellQuote(word: string): string {
+function shellQuote(word: string): string {
   return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 

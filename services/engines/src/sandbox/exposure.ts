@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { isWithin, type Mount, systemMounts } from "./mounts.ts";
+import { isWithin } from "@runassay/mesh";
+import { type Mount, systemMounts } from "./mounts.ts";
 
 /** A folder that holds one of these is a toolchain's own: a venv, conda, Node, Python, Rust, Go, a JDK, Ruby. */
 const installationMarks = [

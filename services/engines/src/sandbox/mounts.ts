@@ -10,11 +10,6 @@ export type Mount = { at: string } & (
   | { kind: "overlay"; layers: string[]; upper: string }
 );
 
-/** Whether `path` is `folder` or lies in it. Both are absolute and plain. */
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
-}
-
 const programFolders = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/snap"];
 
 // The rest of /etc can hold passwords and keys, which a sandbox started by root could read.

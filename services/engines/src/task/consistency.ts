@@ -1,6 +1,6 @@
+import { dot } from "../math/vectors.ts";
 import { embed } from "../models/embed.ts";
 import { centralities, lexicalSimilarities, mean } from "./answers/similarity.ts";
-import { dot } from "./learning/algebra.ts";
 import type { Output, Task } from "./task.ts";
 
 /** At or above this, outputs count as consistent. */

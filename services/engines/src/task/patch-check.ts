@@ -2,7 +2,7 @@ import { VerifyResult, type Run, type TaskCheck } from "@runassay/core";
 
 type Outcome = Pick<TaskCheck, "status" | "cause">;
 
-export const unprovenPass =
+const unprovenPass =
   "The patch passes, but none of the caller's tests fails without it, so the pass shows only that nothing broke.";
 
 function outcomeOf({ phase, verdict, findings }: Run, result: VerifyResult | undefined): Outcome {

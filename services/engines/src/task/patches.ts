@@ -25,7 +25,7 @@ interface Attempt {
 type Records = Record<string, { passed: number; failed: number } | undefined>;
 
 /** The fenced diffs of a reply or, without any, all of it. */
-export function patchIn(text: string): string {
+function patchIn(text: string): string {
   // No line of a diff starts with a backtick.
   const blocks = text.split(/^`{3}.*\r?\n?/m).filter((_, at) => at % 2 === 1);
   const diffs = blocks.filter((body) => /^(diff --git|\+\+\+) /m.test(body));

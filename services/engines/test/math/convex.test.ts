@@ -5,8 +5,8 @@ import { databasePath } from "../../../cli/src/local/home.ts";
 import { afterAll, describe, expect, it } from "vitest";
 import { openLocal } from "../../../../test/support/local.ts";
 import { randomMatrix, seeded } from "../../../../test/support/math-cases.ts";
-import { dot } from "../../src/convex/algebra.ts";
 import { pose } from "../../src/convex/templates.ts";
+import { dot } from "../../src/math/vectors.ts";
 
 // Each shape is a build of some seconds, so the tests share few.
 const local = await openLocal();

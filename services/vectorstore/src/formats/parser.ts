@@ -1,8 +1,8 @@
 // HTML, PDF and DOCX are parsed in a thread, which is ended if a file takes too long or unpacks to too much.
 // This file is that thread's entry too, so import it only with `await import()`: it must be a file of its own in the bundle.
 import { parentPort, Worker, workerData } from "node:worker_threads";
-import { messageOf } from "@runassay/core";
 import { formatBytes, limits } from "@runassay/core/limits";
+import { messageOf } from "@runassay/core/text";
 import type { Extracted } from "./markdown.ts";
 
 export type Parse = { format: "html"; text: string } | { format: "pdf" | "docx"; bytes: Uint8Array };

@@ -21,7 +21,7 @@ export function metadataKey(field: string, value: string | number | boolean): st
   return JSON.stringify([field.toLowerCase(), String(value)]);
 }
 
-export function blockOf(number: number): number {
+function blockOf(number: number): number {
   return Math.floor(number / blockSize);
 }
 

@@ -1,13 +1,4 @@
-export type Vector = number[];
-
-export function dot(a: Vector, b: Vector): number {
-  return a.reduce((sum, value, at) => sum + value * (b[at] ?? 0), 0);
-}
-
-/** a + factor × b. */
-export function plus(a: Vector, b: Vector, factor = 1): Vector {
-  return a.map((value, at) => value + factor * (b[at] ?? 0));
-}
+import { plus, type Vector } from "../../math/vectors.ts";
 
 /** matrix + factor × v vᵀ. */
 export function plusOuter(matrix: Vector[], v: Vector, factor = 1): Vector[] {

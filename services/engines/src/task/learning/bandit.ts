@@ -1,4 +1,5 @@
-import { diagonal, dot, plus, plusOuter, solve, type Vector } from "./algebra.ts";
+import { dot, plus, type Vector } from "../../math/vectors.ts";
+import { diagonal, plusOuter, solve } from "./algebra.ts";
 
 /** One arm of LinUCB: a ridge regression of reward on the features and a constant. */
 export interface Arm {

@@ -1,5 +1,6 @@
 import type { GraphTopology } from "@runassay/core";
-import { best, dot, plus, softmax, type Vector } from "./algebra.ts";
+import { dot, plus, type Vector } from "../../math/vectors.ts";
+import { best, softmax } from "./algebra.ts";
 
 export interface Example {
   features: Vector;

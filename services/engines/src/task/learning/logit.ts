@@ -1,4 +1,5 @@
-import { diagonal, dot, plus, plusOuter, softmax, solve, type Vector } from "./algebra.ts";
+import { dot, plus, type Vector } from "../../math/vectors.ts";
+import { diagonal, plusOuter, softmax, solve } from "./algebra.ts";
 
 /** A choice among options, each a vector of features, with one more that has none: "none of these". */
 export interface Case {

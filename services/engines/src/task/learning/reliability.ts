@@ -1,4 +1,4 @@
-import type { Vector } from "./algebra.ts";
+import type { Vector } from "../../math/vectors.ts";
 import { fitLogit, probabilities, type Case } from "./logit.ts";
 
 /** With fewer labelled runs than this, no confidence is given and every vote counts alike. */

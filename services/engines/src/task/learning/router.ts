@@ -1,6 +1,7 @@
 import { graphTopologies, type Choice, type GraphTopology, type Measures } from "@runassay/core";
+import type { Vector } from "../../math/vectors.ts";
 import type { Settings } from "../settings.ts";
-import { best, type Vector } from "./algebra.ts";
+import { best } from "./algebra.ts";
 import { outlook, rewarded, type Arm } from "./bandit.ts";
 import { classify, crossValidate, trained, wilsonLowerBound, type Classifier, type Lesson } from "./bayes.ts";
 

@@ -1,8 +1,7 @@
 import { existsSync, globSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type SpecOf, toolchainOf } from "@runassay/core";
-import { canonicalJson, sha256Hex } from "@runassay/mesh";
-import { isWithin } from "../../../sandbox/mounts.ts";
+import { canonicalJson, isWithin, sha256Hex } from "@runassay/mesh";
 import type { Ground } from "../commands.ts";
 import { runPrepareStep } from "../prepare-step.ts";
 import type { Key } from "../shelf.ts";
@@ -24,7 +23,7 @@ export interface Installed {
   cached: boolean;
 }
 
-export const nothingInstalled: Installed = { id: "", tree: [], home: [], pythonRoots: [], cached: false };
+const nothingInstalled: Installed = { id: "", tree: [], home: [], pythonRoots: [], cached: false };
 
 function digestOf(changes: Changes): string {
   return sha256Hex(

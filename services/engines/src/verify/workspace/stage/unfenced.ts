@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { foldersOf } from "@runassay/core";
-import { isWithin } from "../../../sandbox/mounts.ts";
+import { isWithin } from "@runassay/mesh";
 import { runUnfenced } from "../../../sandbox/unfenced.ts";
 import type { Site } from "../site.ts";
 import { contentOf, type Entry, entryOf, folderEntries } from "../tree/entries.ts";
