@@ -10,16 +10,23 @@ export interface Term {
 }
 
 const power = (exponent: number, factor = 1): Weight => [{ exponent, factor }];
-const minusSigma = [-1, 0, 1].flatMap((exponent) => power(exponent, -1));
 
 function collect(terms: Weight): Weight {
-  const sums = new Map<number, number>();
-  for (const { exponent, factor } of terms) sums.set(exponent, (sums.get(exponent) ?? 0) + factor);
-  return [...sums].flatMap(([exponent, factor]) => (factor === 0 ? [] : power(exponent, factor)));
+  const sums: Weight = [];
+  for (const { exponent, factor } of terms) {
+    const sum = sums.find((term) => term.exponent === exponent);
+    if (sum) sum.factor += factor;
+    else sums.push({ exponent, factor });
+  }
+  return sums.filter(({ factor }) => factor !== 0);
 }
 
-function times(a: Weight, b: Weight): Weight {
-  return collect(a.flatMap((x) => b.flatMap((y) => power(x.exponent + y.exponent, x.factor * y.factor))));
+const negated = (weight: Weight): Weight => weight.map(({ exponent, factor }) => ({ exponent, factor: -factor }));
+
+/** Times -σ, where σ = A + 1 + A⁻¹. */
+function timesMinusSigma(weight: Weight): Weight {
+  const shifted = (by: number): Weight => weight.map(({ exponent, factor }) => ({ exponent: exponent + by, factor }));
+  return negated(collect([...shifted(-1), ...weight, ...shifted(1)]));
 }
 
 /** R(X[a,b,c,d]) = A·R(a–d, b–c) + A⁻¹·R(a–b, c–d) + R(V[a,b,c,d]). */
@@ -44,9 +51,9 @@ function join({ blocks, weight }: Term, first: number, second: number): Term[] {
   const rest = blocks.with(first, gone).with(second, gone);
   const term = (left: number[], touched: number[], factor: Weight): Term => ({
     blocks: left,
-    weight: touched.reduce((product, block) => (left.includes(block) ? product : times(product, power(0, -1))), factor),
+    weight: touched.reduce((product, block) => (left.includes(block) ? product : negated(product)), factor),
   });
-  if (a === b) return [term(rest, [a], times(weight, minusSigma))];
+  if (a === b) return [term(rest, [a], timesMinusSigma(weight))];
   const merged = rest.map((block) => (block === b ? a : block));
   return [term(rest, [a, b], weight), term(merged, [a], weight)];
 }
