@@ -1,18 +1,15 @@
 // Small runs by REST, from submission to signed receipt, on real Postgres and NATS: their rate, and what each costs.
-import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
-import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "pg";
-import { parse } from "yaml";
 import { startDeployment } from "../support/deployment.ts";
-import { repository } from "../support/folders.ts";
+import { exampleNamed } from "../support/examples.ts";
 import { processTree } from "../support/processes.ts";
 import { cpuMs, medianMs, timed } from "./lib/measure.ts";
 import { atLeast, atMost, table } from "./lib/report.ts";
 
-const trefoil = JSON.stringify(parse(readFileSync(join(repository, "deploy/examples/yamada.yaml"), "utf8")).spec);
+const trefoil = JSON.stringify(exampleNamed("yamada").spec);
 const callers = 64;
 const runs = Number(process.env.RUNS ?? 3000);
 const replicaCounts = (process.env.REPLICAS ?? "1,2,3").split(",").map(Number);

@@ -1,20 +1,18 @@
 // The cluster that KUBECONFIG names, and releases of the chart on it.
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KubeConfig } from "@kubernetes/client-node";
 import { createClient } from "@runassay/edge/client";
 import { connectKube } from "@runassay/operator/kube/client";
 import { pathOf } from "@runassay/operator/kube/objects";
-import { parse } from "yaml";
+import { exampleNamed } from "./examples.ts";
 import { repository } from "./folders.ts";
 import { start } from "./processes.ts";
 
 export const chart = join(repository, "charts/runassay");
 
-export const exampleNamed = (name: string) =>
-  parse(readFileSync(join(repository, `deploy/examples/${name}.yaml`), "utf8"));
+export { exampleNamed };
 
 /** A verify Run whose patch is right. */
 export const example = exampleNamed("verify");

@@ -99,6 +99,14 @@ const migrations: Migration[] = [
     ];
     for (const statement of statements) await statement.execute(db);
   },
+  async (db, dialect) => {
+    await sql`create index runs_by_phase on runs (tenant, phase, id) where parent_id is null`.execute(db);
+    await sql`create index runs_by_kind on runs (tenant, kind, id) where parent_id is null`.execute(db);
+    if (dialect !== "postgres") return;
+    // Each run leaves three dead entries in the queue's index. By default they stay until a fifth of the table is dead.
+    await sql`alter table runs set (
+      autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 20000, vacuum_index_cleanup = on)`.execute(db);
+  },
 ];
 
 /** Postgres holds no NUL in text. */
