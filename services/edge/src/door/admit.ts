@@ -34,7 +34,7 @@ async function identify(edge: Edge, http: Http, cookies: boolean): Promise<Calle
   const secret = cookies && !authorization && sessionCookie(edge, http);
   const caller = secret && (await callerOfSession(edge.db, secret));
   if (!caller) {
-    const remedy = "Sign in, or send an API key as Authorization: Bearer KEY.";
+    const remedy = "Sign in, or send an API key as Authorization: Bearer KEY; the command line reads RUNASSAY_API_KEY.";
     throw new RunassayError("UNAUTHENTICATED", `${remedy} Make one with: runassay keys create`);
   }
   requireOwnPage(edge, http, { orNoPage: http.req.method === "GET" || http.req.method === "HEAD" });
