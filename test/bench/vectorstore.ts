@@ -1,8 +1,7 @@
 // Ingestion and search at 10,000 and 100,000 synthetic passages, on both stores. The vectors are synthetic too.
 // The store is a process of its own, `runassay serve` or the cluster's service, and `runassay ingest` feeds it.
 // STORE=SQLite or Postgres, and PASSAGES=10000,100000, choose a part.
-import { appendFileSync, readFileSync } from "node:fs";
-import { loadavg } from "node:os";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient } from "@runassay/edge/client";
 import { openPostgres } from "@runassay/mesh/db/postgres";
@@ -22,6 +21,8 @@ import { tempFolder } from "../support/folders.ts";
 import { openLocal } from "../support/local.ts";
 import { freePort } from "../support/processes.ts";
 import { startPostgres } from "../support/servers.ts";
+import { medianMs, peakMb, timed } from "./lib/measure.ts";
+import { atMost, table, type Row } from "./lib/report.ts";
 
 let seed = 1;
 const random = () => (seed = (Math.imul(seed, 1_664_525) + 1_013_904_223) >>> 0) / 2 ** 32;
@@ -51,16 +52,13 @@ function writeCorpus(folder: string, count: number) {
   return queries;
 }
 
-const peakMb = (pid: number | undefined) =>
-  Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024);
-
 await using embeddings = await startEmbeddings(undefined, { record: false });
 
 async function onSqlite(resources: AsyncDisposableStack) {
   const home = resources.use(tempFolder()).path;
   const key = await createKey(home);
   const { url, child } = resources.use(await startServer({ home, env: embeddings.env }));
-  return { url, key, pid: child.pid, database: () => openSqlite(join(home, "knowledge.db"), getLoadablePath()) };
+  return { url, key, pid: child.pid!, database: () => openSqlite(join(home, "knowledge.db"), getLoadablePath()) };
 }
 
 async function onPostgres(resources: AsyncDisposableStack) {
@@ -88,79 +86,95 @@ async function onPostgres(resources: AsyncDisposableStack) {
   return {
     url: edge.url,
     key: await edge.key("default"),
-    pid: service.child.pid,
+    pid: service.child.pid!,
     database: () => openPostgres(databaseUrl, log),
   };
 }
 
 async function ingest({ url, key }: { url: string; key: string }, folder: string) {
-  const [started, before] = [performance.now(), embeddings.texts];
-  const command = startCli(["ingest", folder], { env: { RUNASSAY_URL: url, RUNASSAY_API_KEY: key } });
+  const before = embeddings.texts;
+  const { child, ended } = startCli(["ingest", folder], { env: { RUNASSAY_URL: url, RUNASSAY_API_KEY: key } });
   let megabytes = 0;
   using _watch = setInterval(
-    () => command.child.exitCode === null && (megabytes = Math.max(megabytes, peakMb(command.child.pid))),
+    () => child.exitCode === null && (megabytes = Math.max(megabytes, peakMb(child.pid!))),
     100,
   );
-  const { status, stderr } = await command.ended;
-  if (status !== 0) throw new Error(stderr);
-  return {
-    seconds: Number(((performance.now() - started) / 1000).toFixed(1)),
-    megabytes,
-    embedded: embeddings.texts - before,
+  const { value, wall } = await timed(() => ended);
+  if (value.status !== 0) throw new Error(value.stderr);
+  return { seconds: wall / 1000, megabytes, embedded: embeddings.texts - before };
+}
+
+async function measure(open: typeof onPostgres | typeof onSqlite, count: number) {
+  await using resources = new AsyncDisposableStack();
+  const folder = resources.use(tempFolder()).path;
+  const queries = writeCorpus(folder, count);
+  const vectors = new Map(queries.map((query) => [query, wordVector(query)]));
+  const site = await open(resources);
+  const first = await ingest(site, folder);
+  const storeMb = peakMb(site.pid);
+
+  const embedder = {
+    model: "openai:words",
+    embed: async ([query]: string[]) => [vectors.get(query!)!],
+    [Symbol.asyncDispose]: async () => {},
   };
+  const store = await openStore(resources.use(await site.database()));
+  const context = { store, embedder, chunking: { tokens: 0, overlap: 0 }, signs: new SignsCache() };
+  const direct = (query: string, filter?: { shelf: number }) =>
+    search(context, { tenant: "default", collection: "default" }, { query, limit: 10, filter });
+  const { knowledge } = createClient(site);
+  let short = 0;
+  const searchMs = (ask: (query: string, at: number) => Promise<{ hits: unknown[] }>) =>
+    medianMs(queries.length, async (at) => (short += Number((await ask(queries[at]!, at)).hits.length !== 10)));
+  const plainMs = await searchMs((query) => direct(query));
+  const filteredMs = await searchMs((query, at) => direct(query, { shelf: at % (count / 100) }));
+  const restMs = await searchMs((query) => knowledge.search("default", { query, limit: 10 }));
+  return { count, first, storeMb, plainMs, filteredMs, restMs, short, again: await ingest(site, folder) };
 }
 
-async function medianMs(queries: string[], ask: (query: string, at: number) => Promise<{ hits: unknown[] }>) {
-  const times: number[] = [];
-  for (const [at, query] of queries.entries()) {
-    const started = performance.now();
-    const { hits } = await ask(query, at);
-    times.push(performance.now() - started);
-    if (hits.length !== 10) throw new Error(`${hits.length} hits, not 10, for ${query}`);
-  }
-  return Number(times.toSorted((a, b) => a - b)[times.length >> 1]!.toFixed(1));
-}
-
+const [figures, targets] = [[] as Row[], [] as Row[]];
 for (const [name, open] of Object.entries({ SQLite: onSqlite, Postgres: onPostgres })) {
   if (process.env.STORE && process.env.STORE !== name) continue;
-  for (const count of (process.env.PASSAGES ?? "10000,100000").split(",").map(Number)) {
-    await using resources = new AsyncDisposableStack();
-    const folder = resources.use(tempFolder()).path;
-    const queries = writeCorpus(folder, count);
-    const site = await open(resources);
-    const first = await ingest(site, folder);
-    const storeMb = peakMb(site.pid);
-    const again = await ingest(site, folder);
-
-    const vectors = new Map(queries.map((query) => [query, wordVector(query)]));
-    const embedder = {
-      model: "openai:words",
-      embed: async ([query]: string[]) => [vectors.get(query!)!],
-      [Symbol.asyncDispose]: async () => {},
-    };
-    const context = {
-      store: await openStore(resources.use(await site.database())),
-      embedder,
-      chunking: { tokens: 0, overlap: 0 },
-      signs: new SignsCache(),
-    };
-    const direct = (query: string, filter?: { shelf: number }) =>
-      search(context, { tenant: "default", collection: "default" }, { query, limit: 10, filter });
-    const { knowledge } = createClient(site);
-    console.log(`${name}, ${count} passages`, {
-      "ingestion, s": first.seconds,
-      "the store's peak memory, MB": storeMb,
-      "the command's peak memory, MB": first.megabytes,
-      "unchanged, s": again.seconds,
-      "unchanged, texts embedded": again.embedded,
-      "median search, ms": await medianMs(queries, (query) => direct(query)),
-      "filtered to 100 passages, all with 10 hits, ms": await medianMs(queries, (query, at) =>
-        direct(query, { shelf: at % (count / 100) }),
-      ),
-      "over REST, with the call to the embedding server, ms": await medianMs(queries, (query) =>
-        knowledge.search("default", { query, limit: 10 }),
-      ),
-      "load average": Number(loadavg()[0]!.toFixed(1)),
-    });
-  }
+  const all = [];
+  for (const count of (process.env.PASSAGES ?? "10000,100000").split(",")) all.push(await measure(open, Number(count)));
+  figures.push(
+    ...all.map((one) => ({
+      Store: name,
+      Passages: one.count,
+      "Ingestion, s": one.first.seconds,
+      "Again, s": one.again.seconds,
+      "Store, MB": one.storeMb,
+      "Command, MB": one.first.megabytes,
+      "Search, ms": one.plainMs,
+      "Filtered, ms": one.filteredMs,
+      "Over REST, ms": one.restMs,
+    })),
+  );
+  const [small, large] = [all[0]!, all.at(-1)!];
+  const growth = (of: (one: typeof small) => number) => of(large) / of(small);
+  targets.push(
+    atMost(`${name}: median search`, large.plainMs, 25, "ms"),
+    atMost(`${name}: searches with fewer than ten hits`, small.short + large.short, 0),
+    atMost(`${name}: texts embedded for an unchanged folder`, small.again.embedded + large.again.embedded, 0),
+    atMost(
+      `${name}: growth of the time for each passage`,
+      growth((one) => one.first.seconds / one.count),
+      1.25,
+      "times",
+    ),
+    atMost(
+      `${name}: growth of the store's memory`,
+      growth((one) => one.storeMb),
+      1.2,
+      "times",
+    ),
+    atMost(
+      `${name}: growth of the command's memory`,
+      growth((one) => one.first.megabytes),
+      1.2,
+      "times",
+    ),
+  );
 }
+table("The vector store", figures);
+table("Its targets, from the smallest size to the largest", targets);

@@ -8,12 +8,13 @@ import { parseArgs } from "node:util";
 import { createClient } from "@runassay/edge/client";
 import type { Steps } from "@runassay/vectorstore/search/rank";
 import { openEmbedder } from "@runassay/vectorstore/settings";
-import { runassay } from "../support/cli.ts";
-import { columns } from "../support/columns.ts";
-import { openEdge } from "../support/edge.ts";
-import { startEmbeddings } from "../support/embeddings.ts";
-import { openLocal } from "../support/local.ts";
-import { openStoreOn } from "../support/vectorstore.ts";
+import { runassay } from "../../support/cli.ts";
+import { columns } from "../../support/columns.ts";
+import { openEdge } from "../../support/edge.ts";
+import { startEmbeddings } from "../../support/embeddings.ts";
+import { openLocal } from "../../support/local.ts";
+import { openStoreOn } from "../../support/vectorstore.ts";
+import { atLeast, atMost, table, type Row } from "../lib/report.ts";
 
 const { data, cache } = parseArgs({
   options: { data: { type: "string" }, cache: { type: "string", default: join(tmpdir(), "runassay-bench") } },
@@ -23,7 +24,9 @@ if (!data) {
   process.exit();
 }
 
-const sets = ["musique", "2wiki", "hotpotqa", "scifact"];
+/** SciFact's nDCG@10 is given from 0 to 100, as recall is. */
+const targets = { musique: 70, "2wiki": 95, hotpotqa: 95, scifact: 73 };
+const sets = Object.keys(targets);
 const additions: [string, Partial<Steps>][] = [
   ["BM25", {}],
   ["+ vectors", { fusion: "scores" }],
@@ -61,7 +64,7 @@ await using embeddings = await startEmbeddings(
 const gain = (rank: number) => (rank < 0 ? 0 : 1 / Math.log2(rank + 2));
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-/** Each question's recall@5, or for SciFact its nDCG@10. A document's second passage takes a place, and earns nothing. */
+/** The mean recall@5, or for SciFact nDCG@10. A document's second passage takes a place, and earns nothing. */
 async function marks(client: ReturnType<typeof createClient>, set: string) {
   const all: number[] = [];
   for (const line of readFileSync(join(data!, set, "questions.jsonl"), "utf8")
@@ -72,13 +75,12 @@ async function marks(client: ReturnType<typeof createClient>, set: string) {
     if (mode !== "hybrid") throw new Error(`The search was ${mode}.`);
     const ranks = [...new Set(supporting)].map((id) => hits.findIndex(({ documentId }) => documentId === id));
     const best = sum(ranks.slice(0, 10).map((_, rank) => gain(rank)));
-    all.push(
-      set === "scifact" ? sum(ranks.map(gain)) / best : (100 * ranks.filter((rank) => rank >= 0).length) / ranks.length,
-    );
+    all.push(set === "scifact" ? sum(ranks.map(gain)) / best : ranks.filter((rank) => rank >= 0).length / ranks.length);
   }
-  return all;
+  return (100 * sum(all)) / all.length;
 }
 
+const defaults: Record<string, number>[] = [];
 await using local = await openLocal();
 for (const { name, open } of columns) {
   await using column = await open();
@@ -93,21 +95,25 @@ for (const { name, open } of columns) {
     });
     if (status !== 0) throw new Error(stderr);
   }
-  const table: Record<string, Record<string, number>> = {};
+  const rows: Row[] = [];
   for (const [label, addition] of additions) {
     Object.assign(steps, addition);
-    for (const set of sets) {
-      const all = await marks(createClient({ url: edge.url, key }), set);
-      const note = (row: string, values: number[]) =>
-        ((table[row] ??= {})[set] = Number((sum(values) / values.length).toFixed(set === "scifact" ? 4 : 1)));
-      note(label, all);
-      if (addition.spread)
-        note(
-          "  on every second question",
-          all.filter((_, at) => at % 2 === 1),
-        );
-    }
+    const row: Record<string, number> = {};
+    for (const set of sets) row[set] = await marks(createClient({ url: edge.url, key }), set);
+    rows.push({ Steps: label, ...row });
+    if (addition.spread) defaults.push(row);
   }
-  console.log(name);
-  console.table(table);
+  table(`Retrieval on ${name}`, rows);
 }
+const onEachStore = (set: string) => defaults.map((row) => row[set]!);
+table("Its targets", [
+  ...Object.entries(targets).map(([set, bound]) =>
+    atLeast(`${set}, on the worse store`, Math.min(...onEachStore(set)), bound),
+  ),
+  atMost(
+    "The stores' widest difference",
+    Math.max(...sets.map(onEachStore).map((both) => Math.max(...both) - Math.min(...both))),
+    1,
+    "points",
+  ),
+]);
