@@ -1,5 +1,6 @@
 import { emptyReport, hasCode, RunassayError, type Changes, type IngestReport } from "@runassay/core";
 import type { Context } from "./context.ts";
+import { holdHeap } from "./heap.ts";
 import { checkModel, existingCollection, findCollection, writing, type CollectionName } from "./index/collections.ts";
 import { fingerprintOf, prepare, type Prepared } from "./index/prepare.ts";
 import { refresh, staleAmong, type Unchanged } from "./index/refresh.ts";
@@ -37,6 +38,7 @@ export async function applyChanges(
 ): Promise<IngestReport> {
   const { store, embedder, chunking } = context;
   checkDistinct(changes);
+  holdHeap(changes.documents);
   const onlyDeletes = changes.documents.length + changes.failures.length === 0 && changes.delete.length > 0;
   const before = await (onlyDeletes ? existingCollection : findCollection)(store, name);
   const ids = changes.documents.map(({ id }) => id);

@@ -7,6 +7,7 @@ import {
   type IngestReport,
   limits,
 } from "@runassay/core";
+import { holdHeap } from "./heap.ts";
 
 const batchCharacters = 1_000_000;
 /** Batches grow while they take less than this, and shrink when they take much more. */
@@ -35,6 +36,7 @@ export async function sync(
 
   async function flush(): Promise<void> {
     if (batch.documents.length + batch.failures.length + batch.delete.length === 0) return;
+    holdHeap(batch.documents);
     const started = Date.now();
     addToReport(report, await send(batch));
     const tookMs = Date.now() - started;
