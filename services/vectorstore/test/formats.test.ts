@@ -100,11 +100,16 @@ describe("records", () => {
     ["semicolons", "id;title;text\na;Pump;Oil, then seal\nb;Valve;Shut"],
     ["tabs and capitals", "ID\tTitle\tTEXT\na\tPump\tOil, then seal\nb\tValve\tShut"],
     ["a title and empty rows", `Parts, 2031\n\n${csv.replace("\nb", "\n,,\n\nb")}`],
+    ["a row that groups the columns", `Part,,Notes\n${csv}`],
     ["Excel's separator line", `\uFEFFsep=,\r\n${csv.replaceAll("\n", "\r\n")}`],
   ])("reads CSV with %s as a clean one", async (_, text) => {
     const clean = await read("r.csv", csv);
     expect(clean.map(({ text: words }) => words)).toEqual(["Oil, then seal", "Shut"]);
     expect(await read("r.csv", text)).toEqual(clean);
+  });
+
+  it("leaves out the cells that a short row lacks", async () => {
+    expect(await read("r.csv", "sku,name,mm\nS1,Seal,4\nS2,Nut\n")).toMatchObject([{}, { text: "sku: S2\nname: Nut" }]);
   });
 
   it("takes the fields that are named, or all of them", async () => {

@@ -204,6 +204,19 @@ describe.each(columns)("the vector store on $name", ({ name, open }) => {
       expect(found(await site.store.search("c", { query })), query).toEqual([id]);
   });
 
+  it("filters by a value as it is typed, whatever its spaces and the form of its accents", async () => {
+    await using site = await setUp(lexical);
+    const metadata = { town: " La\u00A0Vale\u0300te" };
+    await site.store.change("c", {
+      documents: [
+        { ...book, metadata },
+        { ...author, metadata: { town: "La Valete" } },
+      ],
+    });
+    for (const town of ["La Valète", metadata.town])
+      expect(found(await site.store.search("c", { query: "Marchetti", filter: { town } }))).toEqual(["book"]);
+  });
+
   it("gives ten results from a filter that leaves 100 of 10,000 passages", async () => {
     await using site = await setUp();
     site.embeddings.embed = (text) => wordVector(text, 64);

@@ -32,6 +32,10 @@ export async function* jsonRows(text: AsyncIterable<string>): AsyncGenerator<Row
   yield* rowOf(rest);
 }
 
+const textFields = ["text", "content", "body"];
+
+const namesText = (cells: string[]): boolean => cells.some((cell) => textFields.includes(cell.toLowerCase()));
+
 const lenient = {
   relax_column_count: true,
   relax_quotes: true,
@@ -76,6 +80,11 @@ export async function* csvRows(text: AsyncGenerator<string>): AsyncGenerator<Row
       if (width === 1 || (cells.filter(Boolean).length > 1 && cells.length >= width)) header = cells;
       continue;
     }
+    // So does a row of merged cells that groups the columns.
+    if (row === 0 && header.includes("") && !namesText(header) && namesText(cells)) {
+      header = cells;
+      continue;
+    }
     const columns = header;
     row++;
     if (cells.slice(columns.length).some(Boolean)) {
@@ -86,7 +95,7 @@ export async function* csvRows(text: AsyncGenerator<string>): AsyncGenerator<Row
     } else {
       const named = columns.map((name, at) => [
         name && columns.indexOf(name) === at ? name : `${name || "column"} ${at + 1}`,
-        cells[at],
+        cells[at] ?? "",
       ]);
       yield { row, values: Object.fromEntries(named.filter(([name, value]) => value || columns.includes(name ?? ""))) };
     }
@@ -113,7 +122,7 @@ export function documentOf(
   const chosen = [
     find(fields.idField, ["id", "_id"]),
     find(fields.titleField, ["title"]),
-    find(fields.textField, ["text", "content", "body"]),
+    find(fields.textField, textFields),
   ];
   const [id, title, text] = chosen.map((name) => {
     const value = name === undefined ? undefined : (values[name] ?? "");

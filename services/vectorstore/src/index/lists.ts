@@ -16,9 +16,14 @@ export interface Postings {
 
 export const postingBytes = 4;
 
-/** Terms are letters and digits, so this is no term's key. */
-export function metadataKey(field: string, value: string | number | boolean): string {
-  return JSON.stringify([field.toLowerCase(), String(value)]);
+/**
+ * The lists for a field's value: as it is written, and as it would be typed, whatever its spaces and the form
+ * of its accents. Terms are letters and digits, so neither is a term's key.
+ */
+export function metadataKeys(field: string, value: string | number | boolean): string[] {
+  const written = [field.toLowerCase(), String(value)];
+  const typed = written.map((text) => text.normalize().replace(/\s+/g, " ").trim());
+  return [JSON.stringify(written), JSON.stringify(typed)];
 }
 
 function blockOf(number: number): number {

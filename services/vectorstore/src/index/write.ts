@@ -3,7 +3,7 @@ import type { RawBuilder, SqlBool } from "kysely";
 import { terms } from "../text/analyse.ts";
 import { nameOf } from "../text/names.ts";
 import { insertRows, range } from "./bulk.ts";
-import { Additions, metadataKey, posting, postingBytes, removeEntries } from "./lists.ts";
+import { Additions, metadataKeys, posting, postingBytes, removeEntries } from "./lists.ts";
 import { keyed } from "./lookup.ts";
 import type { Prepared } from "./prepare.ts";
 import type { CollectionRow, DocumentRow, PassageRow, Store } from "./tables.ts";
@@ -85,10 +85,11 @@ export async function addDocuments(
       updated_at: Date.now(),
       metadata: JSON.stringify(metadata),
     });
+    const fieldKeys = Object.entries(metadata).flatMap(([field, value]) => metadataKeys(field, value));
     for (const { start, location, text, indexed } of passages) {
       const number = collection.next_passage++;
       const all = terms(indexed);
-      const counts = new Map(Object.entries(metadata).map(([field, value]) => [metadataKey(field, value), 1]));
+      const counts = new Map(fieldKeys.map((key) => [key, 1]));
       for (const term of all) counts.set(term, (counts.get(term) ?? 0) + 1);
       for (const [key, count] of counts) additions.add(key, number, posting(count, all.length));
       passageRows.push({

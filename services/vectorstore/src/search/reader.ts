@@ -1,6 +1,6 @@
 import type { SearchRequest } from "@runassay/core";
 import { sql, type AliasedRawBuilder } from "kysely";
-import { metadataKey, readPostings, type Postings } from "../index/lists.ts";
+import { metadataKeys, readPostings, type Postings } from "../index/lists.ts";
 import { keyed } from "../index/lookup.ts";
 import type { CollectionRow, DocumentRow, Store } from "../index/tables.ts";
 import { cosines, scanSigns, type SignsCache } from "../index/vectors.ts";
@@ -59,7 +59,7 @@ async function passagesWith(
     const lists = await readPostings(
       store,
       collection,
-      values.map((value) => metadataKey(field, value)),
+      values.flatMap((value) => metadataKeys(field, value)),
     );
     return [...lists.values()].map(({ numbers }) => numbers);
   }
