@@ -23,6 +23,7 @@ export default defineConfig({
         extends: true,
         test: { ...patience, name: "cluster", include: ["test/kubernetes/**/*.test.ts"], fileParallelism: false },
       },
+      { extends: true, test: { ...patience, name: "external", include: ["test/external/*.test.ts"] } },
     ],
   },
 });

@@ -1,12 +1,14 @@
-# For Amazon EKS with RDS and S3. The tests render these values; they have not been run on EKS.
+# For Amazon EKS with RDS and S3. An API server has accepted what these values render; they have not been run on EKS.
 #
 # First:
 # - Turn NetworkPolicy on. EKS accepts policies and ignores them until then, and verify runs end NOT_RUN:
 #     aws eks update-addon --cluster-name CLUSTER --addon-name vpc-cni --configuration-values '{"enableNetworkPolicy": "true"}'
-# - make images push REGISTRY=111122223333.dkr.ecr.eu-west-1.amazonaws.com
+# - Create the ECR repositories runassay, runassay-atlas, runassay-convex, runassay-python and runassay-vectorstore, then:
+#     make images push REGISTRY=111122223333.dkr.ecr.eu-west-1.amazonaws.com
 # - Give the evidence service a role that has s3:GetObject, PutObject, DeleteObject, AbortMultipartUpload and ListBucket:
 #     aws eks create-pod-identity-association --cluster-name CLUSTER --namespace runassay \
 #       --service-account runassay-evidence --role-arn ROLE
+# - Create the database runassay, owned by the user runassay, and as the master user run in it: create extension vector
 # - Store the database's password and the RDS certificate bundle:
 #     kubectl -n runassay create secret generic runassay-database --from-literal password=…
 #     kubectl -n runassay create configmap rds-ca --from-file ca.crt=global-bundle.pem

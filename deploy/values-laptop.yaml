@@ -1,7 +1,7 @@
-# For kind or k3d, reached by port-forward. The tests render these values; they have not been run on either.
+# For kind or k3d, reached by port-forward. An API server has accepted what these values render; they have not been run on either.
 #
 #   make images
-#   kind load docker-image localhost/runassay:0.1.0 localhost/runassay-python:0.1.0    # or: k3d image import …
+#   kind load docker-image localhost/runassay{,-atlas,-convex,-python,-vectorstore}:0.1.0    # or: k3d image import …
 #   helm install runassay charts/runassay -n runassay --create-namespace -f deploy/values-laptop.yaml --wait
 #   helm test runassay -n runassay
 #   kubectl -n runassay port-forward svc/runassay-edge 8080:80

@@ -23,6 +23,9 @@ jobs:
           grep -qx "version: $version" charts/runassay/Chart.yaml
           grep -qx "appVersion: $version" charts/runassay/Chart.yaml
           echo "REGISTRY=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" >>"$GITHUB_ENV"
+      # Before the sign-in, so that no build tool runs beside a token that can publish.
+      - name: Build the images
+        run: make lint images
       - name: Sign in
         env:
           TOKEN: ${{ github.token }}
@@ -30,9 +33,10 @@ jobs:
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
       - name: Publish the images
-        run: make lint images push
+        run: make push
       - name: Publish the chart, set to those images
         run: |
           sed -i "s|^  registry: localhost$|  registry: $REGISTRY|" charts/runassay/values.yaml
+          grep -qx "  registry: $REGISTRY" charts/runassay/values.yaml
           helm package charts/runassay --destination "$RUNNER_TEMP"
           helm push "$RUNNER_TEMP"/runassay-*.tgz "oci://$REGISTRY/charts"

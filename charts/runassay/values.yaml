@@ -181,7 +181,7 @@ postgres:
     limits: {memory: 2Gi}
   nodeSelector: {}
   tolerations: []
-  # With a url, no Postgres is installed. The server needs the pgvector extension.
+  # With a url, no Postgres is installed. Unless its user is a superuser, first run: create extension vector
   external:
     url: "" # postgres://USER@HOST:5432/DATABASE?sslmode=verify-full
     passwordSecret: "" # with the key `password`
@@ -196,7 +196,7 @@ nats:
   tolerations: []
   # With a url, no NATS is installed. The server needs JetStream.
   external:
-    url: ""
+    url: "" # nats://HOST:4222, or tls://HOST:4222 with a certificate from a public authority
     tokenSecret: "" # with the key `token`
 
 artifacts:
@@ -241,7 +241,7 @@ networkPolicy:
   # Who may call the edge, and read metrics. Empty means any pod or address.
   edgeFrom: []
   metricsFrom: []
-  # Egress rules for private git hosts, registries and model servers. Sealed pods never get them.
+  # Egress rules for private git hosts, registries and model servers, and for any IPv6 address. Sealed pods never get them.
   privateEgress: []
 
 telemetry:

@@ -12,7 +12,7 @@ WITHOUT_MODEL = $(if $(filter runassay-vectorstore,$(IMAGES)),,--set services.ve
 IN_CLUSTER = test/cluster/test-cluster exec
 AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER)
 
-.PHONY: test-cluster-cases cluster-up test-cluster bench-cluster cluster-down
+.PHONY: test-cluster-cases test-cluster-external cluster-up test-cluster bench-cluster cluster-down
 
 cluster-up: build
 	test/cluster/test-cluster up
@@ -35,6 +35,11 @@ test-cluster: cluster-up
 # Every labelled patch, in a pod each. test-cluster takes every fifth.
 test-cluster-cases:
 	RUNASSAY_TEST_ALL_CASES=1 $(MAKE) test-cluster TESTS=verify-cases
+
+# A release on a Postgres and a NATS that are not the chart's. CI leaves it out, for its time.
+test-cluster-external: cluster-up
+	@scripts/tools.sh openssl
+	$(AT_RELEASE) vitest run --project external
 
 # PARTS may choose among memory, speed and failover.
 bench-cluster: cluster-up

@@ -1,7 +1,8 @@
+import { BlockList, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { chart, command } from "../support/cluster.ts";
+import { chart, command, newNamespace } from "../support/cluster.ts";
 import { repository, tempFolder } from "../support/folders.ts";
 import { freePort, start } from "../support/processes.ts";
 
@@ -29,11 +30,14 @@ async function render(values: object = {}, ...args: string[]) {
   return { objects, all, named, envOf };
 }
 
+let rendered: ReturnType<typeof render> | undefined;
+const defaults = () => (rendered ??= render());
+
 describe.concurrent("the chart", () => {
   it("needs no value, renders the same twice, and holds no secret", async () => {
     await command("helm", ["lint", "--strict", chart]);
     expect(await template({})).toBe(await template({}));
-    expect((await render()).all("Secret")).toEqual([]);
+    expect((await defaults()).all("Secret")).toEqual([]);
   });
 
   it.each([
@@ -43,6 +47,9 @@ describe.concurrent("the chart", () => {
     [{ services: { egde: {} } }, /no such service/],
     [{ services: { operator: { autoscaling: { enabled: true } } } }, /one replica leads/],
     [{ postgres: { external: { url: "postgres://me:secret@db/x" } } }, /holds a password/],
+    [{ postgres: { external: { url: "postgres://me@db/x?password=secret" } } }, /holds a password/],
+    [{ nats: { external: { url: "nats://me:secret@bus" } } }, /holds a login/],
+    [{ tenants: { a: { plan: "gold" } } }, /there is no plan gold/],
     [{ artifacts: { s3: { endpoint: "http://s3" } } }, /needs a bucket/],
     [{ gateway: { parentRefs: [{ name: "g" }] } }, /needs a publicUrl/],
     [{ tenants: { a: { namespaces: ["n"] }, b: { namespaces: ["n"] } } }, /listed for both a and b/],
@@ -52,7 +59,7 @@ describe.concurrent("the chart", () => {
   });
 
   it("grants no wildcard, exec or listing of Secrets, and can stay within namespaces", async () => {
-    const { all, objects } = await render();
+    const { all, objects } = await defaults();
     const rules = [...all("Role"), ...all("ClusterRole")].flatMap((role) => role.rules);
     expect(JSON.stringify(rules)).not.toMatch(/\*|pods\/exec/);
     for (const rule of rules.filter(({ resources }) => resources.includes("secrets"))) {
@@ -62,6 +69,34 @@ describe.concurrent("the chart", () => {
     expect(
       (await render({ rbac: { clusterScoped: false } })).objects.filter(({ metadata }) => !metadata.namespace),
     ).toEqual([]);
+  });
+
+  it.each([
+    ["140.82.112.3", true],
+    ...["10.1.2.3", "169.254.169.254", "192.0.0.192", "198.18.0.9", "240.1.2.3", "2600:1f14::1"].map((ip) => [
+      ip,
+      false,
+    ]),
+  ] as [string, boolean][])("lets a public engine's policy cover %s: %s", async (ip, allowed) => {
+    const blocks = (await defaults()).named("NetworkPolicy", "engine-public").spec.egress.flatMap(({ to }: any) => to);
+    function covers(cidr: string) {
+      const [list, [net, bits]] = [new BlockList(), cidr.split("/") as [string, string]];
+      list.addSubnet(net, Number(bits), isIPv6(net) ? "ipv6" : "ipv4");
+      return list.check(ip, isIPv6(ip) ? "ipv6" : "ipv4");
+    }
+    expect(blocks.some(({ ipBlock }: any) => ipBlock && covers(ipBlock.cidr) && !ipBlock.except?.some(covers))).toBe(
+      allowed,
+    );
+  });
+
+  it("keeps names that YAML would read as booleans, and takes a variable from a Secret", async () => {
+    const secret = { secretKeyRef: { name: "bus", key: "url" } };
+    const { envOf, named } = await render({
+      services: { orchestrator: { env: { TRUE: "1", RUNASSAY_NATS_URL: secret } } },
+      engines: { true: {} },
+    });
+    expect(envOf("orchestrator")).toMatchObject({ TRUE: "1", RUNASSAY_NATS_URL: secret });
+    expect(named("Engine", "true")).toBeDefined();
   });
 
   it("sets the Ingress or the HTTPRoute, and the edge, from one publicUrl", async () => {
@@ -127,10 +162,16 @@ describe.concurrent("the chart", () => {
     expect(Object.keys(JSON.parse(work.value))).toEqual(["crds", "labels", "prefix"]);
   });
 
-  it("renders the sample values", async () => {
+  it("renders the sample values as objects that the API server accepts", async () => {
     const sample = (name: string) => render({}, "--values", join(repository, `deploy/values-${name}.yaml`));
-    expect((await sample("laptop")).all("Ingress")).toEqual([]);
-    const eks = await sample("eks");
+    const [laptop, eks] = [await sample("laptop"), await sample("eks")];
+    expect(laptop.all("Ingress")).toEqual([]);
+    await using space = await newNamespace("samples");
+    for (const { objects } of [laptop, eks]) {
+      const items = JSON.stringify({ apiVersion: "v1", kind: "List", items: objects });
+      const create = ["create", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-"];
+      await space.kubectl(create, items.replaceAll('"namespace":"ns"', `"namespace":"${space.namespace}"`));
+    }
     expect(eks.all("StatefulSet")).toEqual([]);
     expect(eks.envOf("evidence").RUNASSAY_DATABASE_URL).toMatch(
       /verify-full&sslrootcert=\/etc\/runassay\/database\/ca.crt$/,

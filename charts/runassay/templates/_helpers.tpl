@@ -111,7 +111,7 @@ affinity: {{ .affinity | default dict | toJson }}
 {{/* A map of variables as a container's list. A map in it is a valueFrom. */}}
 {{- define "runassay.envList" -}}
 {{- range $name, $value := . }}
-- name: {{ $name }}
+- name: {{ quote $name }}
   {{- if kindIs "map" $value }}
   valueFrom: {{ toJson $value }}
   {{- else }}

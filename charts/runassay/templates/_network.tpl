@@ -19,13 +19,13 @@
 {{- end }}
 {{- end }}
 
+{{/* No IPv6: there a cluster's own pods and nodes have public addresses. */}}
 {{- define "runassay.egress.internet" }}
 - to:
     - ipBlock:
         cidr: 0.0.0.0/0
-        # Private, shared and link-local addresses, and Azure's platform address.
-        except: [10.0.0.0/8, 100.64.0.0/10, 127.0.0.0/8, 168.63.129.16/32, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
-    - ipBlock: {cidr: "2000::/3"}
+        # Private, shared, link-local and reserved addresses, which clusters use for pods too, and Azure's platform address.
+        except: [10.0.0.0/8, 100.64.0.0/10, 127.0.0.0/8, 168.63.129.16/32, 169.254.0.0/16, 172.16.0.0/12, 192.0.0.0/24, 192.168.0.0/16, 198.18.0.0/15, 224.0.0.0/3]
 {{- range .Values.networkPolicy.privateEgress }}
 - {{ toJson . }}
 {{- end }}

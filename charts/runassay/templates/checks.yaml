@@ -10,9 +10,15 @@
 {{- if dig "operator" "autoscaling" "enabled" false .Values.services }}{{ fail "services.operator.autoscaling: one replica leads, so more add nothing; set replicas: 2" }}{{ end }}
 {{- with .Values.postgres.external }}
 {{- if and (not .url) (or .passwordSecret .caConfigMap) }}{{ fail "postgres.external needs a url" }}{{ end }}
-{{- if regexMatch "://[^/@]*:[^/@]*@" .url }}{{ fail "postgres.external.url holds a password; put it in the Secret that passwordSecret names" }}{{ end }}
+{{- if regexMatch "://[^/@]*:[^/@]*@|[?&]password=" .url }}{{ fail "postgres.external.url holds a password; put it in the Secret that passwordSecret names" }}{{ end }}
 {{- end }}
 {{- if and .Values.nats.external.tokenSecret (not .Values.nats.external.url) }}{{ fail "nats.external needs a url" }}{{ end }}
+{{- if contains "@" .Values.nats.external.url }}{{ fail "nats.external.url holds a login; use tokenSecret, or give services.orchestrator.env.RUNASSAY_NATS_URL a secretKeyRef as well" }}{{ end }}
+{{- $levels := list }}
+{{- range .Values.plans }}{{ $levels = append $levels .level }}{{ end }}
+{{- range $tenant, $settings := .Values.tenants }}
+{{- if and $settings.plan (not (has $settings.plan $levels)) }}{{ fail (printf "tenants.%s.plan: there is no plan %s; they are: %s" $tenant $settings.plan (join ", " $levels)) }}{{ end }}
+{{- end }}
 {{- with .Values.artifacts.s3 }}
 {{- if and (not .bucket) (or .endpoint .credentialsSecret .prefix) }}{{ fail "artifacts.s3 needs a bucket" }}{{ end }}
 {{- end }}

@@ -23,7 +23,7 @@
 apiVersion: runassay.dev/v1alpha1
 kind: Engine
 metadata:
-  name: {{ $pool }}
+  name: {{ quote $pool }}
   namespace: {{ quote $.Release.Namespace }}
   labels: {{- include "runassay.labels" (list $ "engine") | nindent 4 }}
 spec: {{- toYaml $spec | nindent 2 }}

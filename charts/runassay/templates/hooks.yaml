@@ -25,7 +25,8 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [runs.runassay.dev, engines.runassay.dev]
-    verbs: [patch]
+    # Argo CD runs this hook before it applies crds/. With names, `create` allows a server-side apply of these alone.
+    verbs: [create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

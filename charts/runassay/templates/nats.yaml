@@ -26,6 +26,7 @@ spec:
   template:
     metadata:
       labels: {{- include "runassay.labels" $own | nindent 8 }}
+      annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: data}
     spec:
       {{- include "runassay.pod" (list . 1000) | nindent 6 }}
       {{- include "runassay.placement" .Values.nats | nindent 6 }}

@@ -59,7 +59,7 @@ spec:
   template:
     metadata:
       labels: {{- include "runassay.labels" $own | nindent 8 }}
-      annotations: {{ merge (dict "runassay.dev/keys" (toJson $versions | sha256sum | trunc 16)) $values.podAnnotations | toJson }}
+      annotations: {{ merge (dict "runassay.dev/keys" (toJson $versions | sha256sum | trunc 16) "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "tmp") $values.podAnnotations | toJson }}
     spec:
       {{- include "runassay.pod" (list $ 1000) | nindent 6 }}
       {{- include "runassay.placement" $values | nindent 6 }}
@@ -123,6 +123,8 @@ spec:
     - {name: probe, port: 9002}
     {{- else if eq $service "edge" }}
     - {name: http, port: 80, targetPort: http}
+    # For pods whose egress is limited: the VPC CNI of EKS follows a policy only where a Service keeps the port.
+    - {name: direct, port: 8080}
     {{- end }}
 {{- if or $scaled (gt (int $values.replicas) 1) }}
 ---

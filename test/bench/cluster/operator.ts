@@ -1,5 +1,4 @@
 // Runs against Jobs on one cluster, each from its create to the final status seen by a watch. See `make bench-cluster`.
-import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLog } from "@runassay/mesh";
 import { inform } from "@runassay/operator/kube/informer";
@@ -14,12 +13,13 @@ import {
   restricted,
 } from "../../support/cluster.ts";
 import { sharedRelease, uniqueName, until, type Release } from "../../support/cluster.ts";
+import { median } from "../lib/measure.ts";
+import { atLeast, atMost, figure, table, type Row } from "../lib/report.ts";
 
 const trefoil = exampleNamed("yamada").spec;
 const parts = process.argv.slice(2);
 const wanted = (part: string) => parts.length === 0 || parts.includes(part);
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
-const report = (line: string) => console.log(`${line} [load ${loadavg()[0]!.toFixed(1)}]`);
+const rows: Row[] = [];
 const stop = new AbortController();
 
 /** Gives a way to create objects in a collection, and to time them until all have ended well. */
@@ -77,8 +77,9 @@ async function memory(release: Release) {
   const mib = (some: any[]) =>
     Math.round(some.reduce((sum, pod) => sum + (pod.memory?.workingSetBytes ?? 0), 0) / 2 ** 20);
   const services = pods.filter(({ podRef }) => podRef.name.startsWith(`${release.prefix}-`));
-  report(
-    `Idle working set: ${mib(services)} MiB for the services with Postgres and NATS (target 1024), ${mib(pods)} MiB with the warm pods`,
+  rows.push(
+    atMost("Idle working set of the services, with Postgres and NATS", mib(services), 1024, "MiB"),
+    figure("The same with the warm pods", mib(pods), "MiB"),
   );
 }
 
@@ -91,18 +92,19 @@ async function speed(release: Release) {
   const job = { spec: { template: { spec: { restartPolicy: "Never", containers: [container] } } } };
   const jobMs = await jobs.medianOf(7, job, () => sleep(500));
   const jobRate = 30_000 / (await jobs.time(job, 30));
-  report(`A Job that runs true: ${jobMs.toFixed(0)} ms, median of 7. 30 at once: ${jobRate.toFixed(2)} a second`);
+  rows.push(figure("A Job that runs `true`, median of 7", jobMs, "ms"), figure("30 Jobs at once", jobRate, "a second"));
   await release.kubectl(["delete", "jobs", "-l", jobs.selector, "--cascade=foreground"]);
 
   const runs = await runsOf(release);
-  const against = (ms: number, target: number) =>
-    `${ms.toFixed(0)} ms: ${(jobMs / ms).toFixed(1)} times quicker (target ${target})`;
+  const against = (name: string, ms: number, target: number) =>
+    rows.push(figure(name, ms, "ms"), atLeast("… against a Job", jobMs / ms, target, "times quicker"));
   const small = { ...example, spec: trefoil };
   await warm(release, "yamada");
-  report(`A trefoil on a warm pod, median of 51: ${against(await runs.medianOf(51, small, () => sleep(50)), 40)}`);
+  against("A trefoil on a warm pod, median of 51", await runs.medianOf(51, small, () => sleep(50)), 40);
   const rate = 500_000 / (await runs.time(small, 500));
-  report(
-    `500 trefoils at once: ${rate.toFixed(1)} a second: ${(rate / jobRate).toFixed(1)} times the Jobs' rate (target 20)`,
+  rows.push(
+    figure("500 trefoils at once", rate, "a second"),
+    atLeast("… against the Jobs' rate", rate / jobRate, 20, "times"),
   );
 
   // Each base is new, so that no cached outcome spares a test run.
@@ -114,11 +116,11 @@ async function speed(release: Release) {
     },
   };
   const ready = () => warm(release, "verify-node");
-  report(`Two tests on a warm pod, new base, median of 7: ${against(await runs.medianOf(7, fresh, ready), 4)}`);
+  against("A two-test verify on a warm pod, new base, median of 7", await runs.medianOf(7, fresh, ready), 4);
   await runs.time(example);
-  report(`The same on a known base: ${against(await runs.medianOf(7, example, ready), 4)}`);
+  against("The same on a known base", await runs.medianOf(7, example, ready), 4);
   await ready();
-  report(`30 of those at once: ${(30_000 / (await runs.time(example, 30))).toFixed(2)} a second`);
+  rows.push(figure("30 of those at once", 30_000 / (await runs.time(example, 30)), "a second"));
   await release.kubectl(["delete", "runs", "-l", runs.selector, "--wait=false"]);
 }
 
@@ -137,7 +139,7 @@ async function failover() {
     for (const [how, signal, target] of [
       ["stopped", "TERM", 3],
       ["killed", "USR2", 20],
-    ]) {
+    ] as const) {
       await until(
         () => release.podsOf("operator"),
         (pods) => pods.every((pod) => condition(pod, "Ready")?.status === "True"),
@@ -145,7 +147,7 @@ async function failover() {
       await warm(release, "yamada");
       await release.kubectl(["exec", await leader(), "--", "sh", "-c", `kill -${signal} 1`]).catch(String);
       const seconds = (await runs.time({ ...example, spec: trefoil })) / 1000;
-      report(`A Run created as the leader is ${how}: ${seconds.toFixed(1)} s (target ${target})`);
+      rows.push(atMost(`A Run created as the leader is ${how}`, seconds, target, "s"));
       await sleep(3000);
     }
   } finally {
@@ -158,3 +160,4 @@ if (wanted("memory")) await warm(shared, "verify-node").then(() => memory(shared
 if (wanted("speed")) await speed(shared);
 if (wanted("failover")) await failover();
 stop.abort();
+table("The operator, on the test cluster", rows);
