@@ -71,6 +71,12 @@ describe.concurrent("the chart", () => {
     ).toEqual([]);
   });
 
+  it("lets its first hook create the CRDs, which Argo CD applies only after it", async () => {
+    expect((await defaults()).named("ClusterRole", "ns-prepare").rules).toMatchObject([
+      { verbs: ["create", "patch"], resourceNames: ["runs.runassay.dev", "engines.runassay.dev"] },
+    ]);
+  });
+
   it.each([
     ["140.82.112.3", true],
     ...["10.1.2.3", "169.254.169.254", "192.0.0.192", "198.18.0.9", "240.1.2.3", "2600:1f14::1"].map((ip) => [

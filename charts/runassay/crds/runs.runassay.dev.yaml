@@ -1385,3 +1385,4 @@ spec:
                         minimum: -9007199254740991
                         maximum: 9007199254740991
                         description: The generation that this was worked out from.
+              x-kubernetes-map-type: atomic

@@ -92,7 +92,11 @@ export function runDefinition(blocks: Record<string, { spec: z.ZodType }> = kind
     type: "object",
     description: "One piece of work, run by an engine pod, with a signed receipt of its outcome.",
     required: ["spec"],
-    properties: { spec: runSpec(blocks), status: toStructural(RunStatus.describe("How the run stands.")) },
+    properties: {
+      spec: runSpec(blocks),
+      // It has one writer, so the API server need not record who owns each field.
+      status: { ...toStructural(RunStatus.describe("How the run stands.")), "x-kubernetes-map-type": "atomic" },
+    },
   };
   return define("Run", schema, [
     column("Kind", "string", ".status.kind"),

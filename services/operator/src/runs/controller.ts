@@ -110,7 +110,7 @@ export function keepRuns(options: RunOptions): AsyncDisposable {
     laneOf: (key) => key.split("/")[0] ?? "",
     async reconcile(key) {
       const [tenant = "", runId = ""] = key.split("/");
-      await runs.cancel({ tenant, runId }, { signal });
+      if (poolsByRun.has(runId)) await runs.cancel({ tenant, runId }, { signal });
       return undefined;
     },
   });
