@@ -53,9 +53,9 @@ it("passes helm test, finishes a Run and announces it", { timeout: 400_000 }, as
   ]);
 
   await using uninstall = new AsyncDisposableStack();
-  uninstall.defer(
-    async () => void (await command("helm", ["uninstall", "runassay", "-n", home.namespace, "--no-hooks"])),
-  );
+  uninstall.defer(async () => {
+    await command("helm", ["uninstall", "runassay", "-n", home.namespace, "--no-hooks"]);
+  });
   const url = `postgres://team@db.${servers.namespace}:5433/assay?sslmode=verify-full`;
   const release = await installRelease(home.namespace, {
     postgres: { external: { url, passwordSecret: "logins", caConfigMap: "ca" } },
