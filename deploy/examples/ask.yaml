@@ -1,5 +1,6 @@
 # First: runassay ingest --collection acme examples/acme/documents
-# The model's key comes from the tenant's modelSecret.
+# For a cluster, run that with RUNASSAY_URL and RUNASSAY_API_KEY set. The model's key comes from the tenant's
+# modelSecret, as in task.yaml.
 apiVersion: runassay.dev/v1alpha1
 kind: Run
 metadata:
