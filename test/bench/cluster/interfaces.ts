@@ -21,8 +21,9 @@ const { values, positionals: chosen } = parseArgs({ options, allowPositionals: t
 const random = seeded(Number(values.seed));
 
 await using resources = new AsyncDisposableStack();
-for (const signal of ["SIGINT", "SIGTERM"])
-  process.once(signal, () => void resources.disposeAsync().finally(() => process.exit(1)));
+// An interruption unwinds as a failure does, so that the release is removed.
+const interrupted = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
 const host = values.serve ? "127.0.0.1" : await (await import("../../kubernetes/own-servers.ts")).ownAddress();
 const mock = resources.use(await startMockProvider(model, { host, record: false }));
 const env = { ...mock.env, ...resources.use(await startEmbeddings(undefined, { host, record: false })).env };
@@ -37,6 +38,7 @@ async function ingest({ collection, documents }: NonNullable<Workload["corpus"]>
 }
 
 async function checkedMs(name: string, door: Door, kind: string, workload: Workload) {
+  interrupted.signal.throwIfAborted();
   await door.rest?.(kind);
   const spec = workload.spec();
   const { value: read, wall } = await timed(() => door.submit(spec));
@@ -49,6 +51,7 @@ async function checkedMs(name: string, door: Door, kind: string, workload: Workl
   return wall;
 }
 
+console.error(`Ready at ${process.uptime().toFixed(0)} s`);
 const rows: Row[] = [];
 for (const [kind, generate] of Object.entries({ verify, ...modelWorkloads(mock.url), atlas, convex, yamada })) {
   if (chosen.length > 0 && !chosen.includes(kind)) continue;
@@ -63,6 +66,7 @@ for (const [kind, generate] of Object.entries({ verify, ...modelWorkloads(mock.u
       row[name] = median(times);
     }
     rows.push(row);
+    console.error(`${kind}, ${size}: done at ${process.uptime().toFixed(0)} s`);
   }
 }
 table(`Milliseconds from submission to the finished run: medians of ${rounds}, seed ${values.seed}`, rows);

@@ -1,7 +1,7 @@
 import type { Run, RunSpecInput } from "@runassay/core";
 
 /** How often each figure is taken. The table shows the median. */
-export const rounds = 3;
+export const rounds = Number(process.env.ROUNDS ?? 3);
 
 /** One row of the table. */
 export interface Workload {
