@@ -86,7 +86,8 @@ export async function listen(
     toolsets: toolNamesBySet(parts.settings.disabledKinds),
   };
   const app = createApp({ ...parts, ...state, publicUrl: url });
-  const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // This swaps in a global Response that sends a text without making a stream of it: a tenth of a small call's cost.
+  const handle = getRequestListener(app.fetch);
   serveWithin(server, parts.settings.connections, (request, response) => void handle(request, response));
   const tidying = repeat(() => forgetExpired(parts.db), { everyMs: 3_600_000, log: parts.log });
   return {

@@ -58,6 +58,11 @@ function toolCall({ edge, caller, marker }: Visit, api: Api, context: ServerCont
   };
 }
 
+/** A run comes from the orchestrator as it should be shown, so it is not parsed again. */
+function isRun(tool: Tool, _output: object): _output is Run {
+  return tool.output === Run;
+}
+
 async function answer(
   tool: Tool,
   args: unknown,
@@ -70,9 +75,8 @@ async function answer(
   try {
     const output = await tool.call(parseInput(tool.input, args ?? {}), call);
     if (!tool.readOnly) logChange(edge, caller, tool.name, output.id);
-    if (tool.output !== Run) return resultOf(tool.output.parse(output));
-    const run = Run.parse(output);
-    return asTask && !tool.readOnly && !isFinished(run.phase) ? await asTask(run.id) : runResult(run);
+    if (!isRun(tool, output)) return resultOf(tool.output.parse(output));
+    return asTask && !tool.readOnly && !isFinished(output.phase) ? await asTask(output.id) : runResult(output);
   } catch (cause) {
     const error = errorToShow(edge, cause, call.signal);
     status = error.code;

@@ -13,6 +13,7 @@ export interface Watch<T> {
 
 /** Looks again on every announcement and poll, and gives the last value seen, settled or not. */
 export async function watch<T>(bus: Bus, options: Watch<T>): Promise<T> {
+  if (options.waitMs <= 0) return options.look();
   const deadline = Date.now() + options.waitMs;
   const stopped = (): boolean => options.signals.some((signal) => signal?.aborted);
   let changed = Promise.withResolvers<void>();
