@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { createPublicKey, generateKeyPairSync, verify } from "node:crypto";
-import { checkReceipt } from "@runassay/core";
+import { checkReceipt, RunSpec } from "@runassay/core";
+import { canonicalJson, sha256Hex } from "@runassay/mesh";
 import { dsse } from "@sigstore/core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { runassay } from "../support/cli.ts";
@@ -98,4 +99,9 @@ it("says whether it is about a patch and a base", async () => {
     stdout: expect.stringContaining("not about the tree"),
   });
   expect((await check(receipt, "--base", "no-such-ref")).status).toBe(2);
+});
+
+it("names the spec by the digest of its JSON, with defaults and sorted keys", () => {
+  const { subject } = JSON.parse(Buffer.from(receipt.payload, "base64").toString());
+  expect(subject[0]).toEqual({ name: "spec", digest: { sha256: sha256Hex(canonicalJson(RunSpec.parse(shopSpec()))) } });
 });

@@ -1,4 +1,4 @@
-import { hasCode, isFinished, parseRunSpec, RunassayError, type Api, type Run } from "@runassay/core";
+import { hasCode, isFinished, RunassayError, type Api, type Run } from "@runassay/core";
 import { putBlob, readBlob, trustedJson, type Blobs, type Knowledge, type Receipts, type Runs } from "@runassay/mesh";
 import { knowledgeApi } from "./knowledge-api.ts";
 
@@ -24,7 +24,6 @@ export function tenantApi(
   const api: Api = {
     knowledge: knowledgeApi(knowledge, tenant),
     async submit(spec, { idempotencyKey, credentials, waitSeconds, signal } = {}) {
-      parseRunSpec(spec);
       const optional = { credentialsJson: JSON.stringify(credentials), hostJson: JSON.stringify(host) };
       return runOf(
         await runs.submit(

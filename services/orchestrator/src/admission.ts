@@ -72,7 +72,7 @@ export interface Admitted {
 export function applicantOf(context: Context, submission: Submission): Applicant {
   const { tenant, spec, credentialsJson } = submission;
   const kind = requireKind(submission.kind);
-  const specJson = JSON.stringify(spec);
+  const specJson = canonicalJson(spec);
   if (Buffer.byteLength(specJson) > limits.specBytes) {
     const limit = formatBytes(limits.specBytes);
     throw new RunassayError("TOO_LARGE", `spec: is over ${limit}. Upload a source as an archive, or split a batch.`);
@@ -87,7 +87,7 @@ export function applicantOf(context: Context, submission: Submission): Applicant
     verdict: null,
     summary: waitingSummary,
     check_requested: Number(kind.checkRequested(spec)),
-    spec_sha256: sha256Hex(canonicalJson({ [submission.kind]: spec })),
+    spec_sha256: sha256Hex(`{"${submission.kind}":${specJson}}`),
     idempotency_key: null,
     parent_id: null,
     node: null,
