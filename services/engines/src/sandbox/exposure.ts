@@ -23,10 +23,16 @@ function ancestorsOf(path: string): string[] {
   return path === "/" ? [] : [path, ...ancestorsOf(dirname(path))];
 }
 
+interface Marks {
+  isHomebrew: boolean;
+  isInstallation: boolean;
+}
+
 /** Gathers the least of the machine that a sandbox must see for some programs to work. */
 export class Exposure {
   readonly #mounts = new Map(systemMounts().map((mount) => [mount.at, mount]));
   readonly #private: string[];
+  readonly #marks = new Map<string, Marks>();
   /** The toolchain folders that were found, outside the system's. */
   readonly installations = new Set<string>();
 
@@ -70,8 +76,8 @@ export class Exposure {
     const folders = ancestorsOf(path).filter((folder) => !this.#private.some((other) => isWithin(other, folder)));
     const found =
       // Homebrew's programs link to libraries all over its prefix.
-      folders.find((folder) => existsSync(join(folder, "Cellar"))) ??
-      folders.find((folder) => installationMarks.some((mark) => existsSync(join(folder, mark)))) ??
+      folders.find((folder) => this.#marksOf(folder).isHomebrew) ??
+      folders.find((folder) => this.#marksOf(folder).isInstallation) ??
       folders.findLast((folder) => basename(folder) === "node_modules");
     if (!found) return false;
     if (this.installations.has(found)) return true;
@@ -80,6 +86,14 @@ export class Exposure {
     // A venv's interpreter is a link to another installation.
     this.showInstalled(join(found, "bin/python"));
     return true;
+  }
+
+  /** Most programs share their folders, so each is looked at once. */
+  #marksOf(folder: string): Marks {
+    const has = (mark: string): boolean => existsSync(`${folder}/${mark}`);
+    const marks = this.#marks.get(folder) ?? { isHomebrew: has("Cellar"), isInstallation: installationMarks.some(has) };
+    this.#marks.set(folder, marks);
+    return marks;
   }
 
   #isSystem(path: string): boolean {
