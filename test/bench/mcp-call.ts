@@ -10,7 +10,7 @@ import { shopSpec } from "../support/shop.ts";
 import { cpuMs, median } from "./lib/measure.ts";
 import { atMost, table } from "./lib/report.ts";
 
-const [rounds, callsARound, warmRounds] = [40, 50, 40];
+const [rounds, callsARound, warmRounds] = [30, 50, 30];
 
 /** The SDK's own example, with its schema built once. */
 function serveEcho() {

@@ -1,6 +1,7 @@
 import { createHash, hash, randomUUID } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { Digest, formatBytes, hasCode, limits, RunassayError } from "@runassay/core";
+import { batched } from "@runassay/mesh";
 import { sql } from "kysely";
 import { chunkBytes, databaseShelf, inChunks, type Shelf } from "./shelf.ts";
 import type { BlobRow, Db } from "./tables.ts";
@@ -35,6 +36,25 @@ function shelfOf({ db, bucket }: Store, { shelf, digest }: BlobRow): Shelf {
   throw new RunassayError("UNAVAILABLE", `${digest} is in a bucket, and none is configured. Set artifacts.s3 again.`);
 }
 
+const keyOf = ({ tenant, digest }: BlobRef): string => `${tenant} ${digest}`;
+
+/** Stores a blob's row, unless there is one, and gives the upload that the stored row names. */
+const keep = batched(
+  async (db: Db, rows: BlobRow[]) => {
+    // A statement may touch a row only once, and two statements must lock their rows in one order.
+    const distinct = [...new Map(rows.map((row) => [keyOf(row), row]))].toSorted(([a], [b]) => (a < b ? -1 : 1));
+    const kept = await db
+      .insertInto("blobs")
+      .values(distinct.map(([, row]) => row))
+      .onConflict((conflict) => conflict.columns(["tenant", "digest"]).doUpdateSet({ used_at: Date.now() }))
+      .returning(["tenant", "digest", "upload_id"])
+      .execute();
+    const uploads = new Map(kept.map((row) => [keyOf(row), row.upload_id]));
+    return rows.map((row) => uploads.get(keyOf(row)));
+  },
+  ({ tail }) => tail.length,
+);
+
 export async function writeBlob(
   { db, bucket }: Store,
   tenant: string,
@@ -62,7 +82,6 @@ export async function writeBlob(
     throw error;
   });
   const digest = `sha256:${whole.digest("hex")}`;
-  const used_at = Date.now();
   const row = {
     ...upload,
     digest,
@@ -70,16 +89,10 @@ export async function writeBlob(
     checksums: Buffer.concat(checksums),
     tail,
     shelf: shelf.name,
-    used_at,
+    used_at: Date.now(),
   };
   // If this answer is lost the row may still have been stored, so the bytes must stay.
-  const kept = await db
-    .insertInto("blobs")
-    .values(row)
-    .onConflict((conflict) => conflict.columns(["tenant", "digest"]).doUpdateSet({ used_at }))
-    .returning("upload_id")
-    .executeTakeFirstOrThrow();
-  const isSpare = kept.upload_id !== upload.upload_id && !(await repair({ db, bucket }, row));
+  const isSpare = (await keep(db, row)) !== upload.upload_id && !(await repair({ db, bucket }, row));
   if (isSpare && (bucket || checksums.length > 1)) await shelf.drop(upload, db);
   return { digest, sizeBytes };
 }

@@ -1,6 +1,6 @@
 import type { Grade, SpecOf } from "@runassay/core";
-import type { Engine, Job } from "../job.ts";
-import { attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
+import type { Engine } from "../job.ts";
+import { type Attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
 import type { Tables } from "../math/conditions.ts";
 import { Failure } from "../math/failure.ts";
@@ -14,7 +14,7 @@ type Operation<Name> = Extract<SpecOf<"atlas">, { operation: Name }>;
 type Question = Operation<"verify_batch">["items"][number];
 
 interface Context {
-  job: Job;
+  attach: Attach;
   budget: Budget;
   python: Python;
 }
@@ -39,16 +39,14 @@ const disagreement = (claim: string): Graded["error"] => ({
 
 /** Atlas's answer, with its record stored as it wrote it. If Atlas refuses, the exact side stands alone. */
 async function consult<Answer extends object>(
-  { job, budget }: Context,
+  { attach }: Context,
   name: string,
   asked: Promise<Answer & { record?: string }>,
 ): Promise<Partial<Answer> & { record?: string; omitted?: string }> {
   const absent: Partial<Answer> = {};
   try {
     const answer = await asked;
-    const store = (text: string): Promise<string> =>
-      attach(job, budget, `atlas/${name}.json`, "application/json", text);
-    return { ...answer, record: answer.record && (await store(answer.record)) };
+    return { ...answer, record: answer.record && attach(`atlas/${name}.json`, "application/json", answer.record) };
   } catch (error) {
     if (error instanceof Failure && error.code === "UPSTREAM_ERROR") return { ...absent, omitted: error.message };
     throw error;
@@ -120,7 +118,6 @@ async function verifyWitness(context: Context, spec: Operation<"verify_witness">
 export const atlas: Engine<SpecOf<"atlas">> = async (spec, job) => {
   const budget = new Budget(job);
   using python = new Python("atlas", job, budget);
-  const context = { job, budget, python };
   const conditions = (): Tables => ({ versions: python.versions });
   if (spec.operation === "verify_batch") {
     const unasked = spec.items.filter((_, position) => !job.finishedItems.has(position));
@@ -131,13 +128,15 @@ export const atlas: Engine<SpecOf<"atlas">> = async (spec, job) => {
     };
     // Atlas is by far the slower side, so it is asked ahead, and works on while answers are checked and stored.
     const asked = new Map<Question, ReturnType<typeof ask>>();
-    const compute = (question: Question, position: number): Promise<Graded> => {
+    const compute = (question: Question, position: number, attach: Attach): Promise<Graded> => {
       for (const later of unasked.splice(0, asked.size === 0 ? itemsAhead : 1)) asked.set(later, ask(later));
-      return verifyPolynomial(context, question, position, asked.get(question) ?? ask(question));
+      return verifyPolynomial({ budget, python, attach }, question, position, asked.get(question) ?? ask(question));
     };
     return await runBatch(job, budget, { entries: spec.items, compute, conditions });
   }
-  const compute = (): Promise<Graded> =>
-    spec.operation === "coefficients" ? series(context, spec) : verifyWitness(context, spec);
+  const compute = (_entry: unknown, _position: number, attach: Attach): Promise<Graded> => {
+    const context = { budget, python, attach };
+    return spec.operation === "coefficients" ? series(context, spec) : verifyWitness(context, spec);
+  };
   return await runBatch(job, budget, { entries: [{ id: spec.operation }], compute, conditions });
 };

@@ -3,6 +3,7 @@ import type { Conclusion, Job } from "../job.ts";
 import type { Budget } from "./budget.ts";
 import { conditionsOf, type Tables } from "./conditions.ts";
 import { Failure } from "./failure.ts";
+import { ahead } from "./lanes.ts";
 
 export interface Graded {
   grade: Grade;
@@ -11,12 +12,18 @@ export interface Graded {
   error?: Item["error"];
 }
 
+/** Stores a text that the caller can read, within the job's budget of output, and gives its name at once. */
+export type Attach = (name: string, mediaType: string, text: string) => string;
+
 export interface Batch<Entry> {
   entries: Entry[];
-  compute(entry: Entry, position: number): Promise<Graded>;
+  compute(entry: Entry, position: number, attach: Attach): Promise<Graded>;
   /** Whatever a reader of the receipt needs to repeat the work, such as versions. Asked after each item. */
   conditions?(): Tables;
 }
+
+/** How many items may wait for their files to be stored, while the next is computed. */
+const mostUnreported = 32;
 
 function summaryOf(items: Item[]): string {
   const failed = items.filter(({ error }) => error);
@@ -32,18 +39,23 @@ function summaryOf(items: Item[]): string {
 }
 
 /**
- * Computes each entry that no earlier attempt finished, and reports it at once. One that fails stops no other.
- * An operation with one answer is a batch of one, named for the operation.
+ * Computes each entry that no earlier attempt finished, and reports it once its files are stored.
+ * One that fails stops no other. An operation with one answer is a batch of one, named for the operation.
  */
 export async function runBatch<Entry extends { id: string }>(
   job: Job,
   budget: Budget,
   batch: Batch<Entry>,
 ): Promise<Conclusion> {
-  async function itemOf(entry: Entry, position: number): Promise<Item> {
+  async function itemOf(entry: Entry, position: number, storing: Promise<unknown>[]): Promise<Item> {
+    const attach: Attach = (name, mediaType, text) => {
+      budget.spendOutput(Buffer.byteLength(text));
+      storing.push(ahead(job.artifact(name, mediaType, text)));
+      return name;
+    };
     try {
       await budget.pause();
-      const graded = await batch.compute(entry, position);
+      const graded = await batch.compute(entry, position, attach);
       budget.spendOutput(JSON.stringify(graded).length);
       return { id: entry.id, ...graded };
     } catch (error) {
@@ -55,16 +67,23 @@ export async function runBatch<Entry extends { id: string }>(
 
   const total = batch.entries.length;
   const items: Item[] = [];
+  const reports: Promise<unknown>[] = [];
   const conditions = await conditionsOf(job, () => batch.conditions?.() ?? {});
   for (const [position, entry] of batch.entries.entries()) {
     const earlier = job.finishedItems.get(position);
-    const item = earlier ?? (await itemOf(entry, position));
+    const storing = reports.slice(-1);
+    const item = earlier ?? (await itemOf(entry, position, storing));
     items.push(item);
     if (earlier) continue;
     await conditions.save();
-    job.item(position, item);
-    if (total > 1) job.progress("Computing", { done: items.length, total });
+    const report = (): void => {
+      job.item(position, item);
+      if (total > 1) job.progress("Computing", { done: position + 1, total });
+    };
+    reports.push(ahead(Promise.all(storing).then(report)));
+    await reports.at(-mostUnreported);
   }
+  await reports.at(-1);
   const findings = items.flatMap(({ id, error }) => (error ? [{ ...error, message: `${id}: ${error.message}` }] : []));
   return {
     summary: summaryOf(items),
@@ -72,13 +91,6 @@ export async function runBatch<Entry extends { id: string }>(
     result: { total, done: total - findings.length, failed: findings.length },
     conditions: conditions.all(),
   };
-}
-
-/** Stores a text that the caller can read, within the job's budget of output, and gives its name. */
-export async function attach(job: Job, budget: Budget, name: string, mediaType: string, text: string): Promise<string> {
-  budget.spendOutput(Buffer.byteLength(text));
-  await job.artifact(name, mediaType, text);
-  return name;
 }
 
 /** An item's id as part of an artifact's name. The position keeps it unique. */

@@ -26,7 +26,7 @@ export class Lanes implements Disposable {
   }
 }
 
-/** Marks a request as sent ahead: its failure is heard when its item's turn comes. */
+/** Marks work as begun ahead: its failure is heard when its item's turn comes. */
 export function ahead<Value>(reply: Promise<Value>): Promise<Value> {
   reply.catch(() => undefined);
   return reply;

@@ -1,6 +1,6 @@
 import type { GraphView, Result, SpecOf } from "@runassay/core";
 import type { Engine } from "../job.ts";
-import { attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
+import { type Attach, fileStem, type Graded, runBatch } from "../math/batch.ts";
 import { Budget } from "../math/budget.ts";
 import { at } from "../math/numbers.ts";
 import { type Diagram, diagramOf, pdCode } from "./diagram.ts";
@@ -20,6 +20,7 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
   async function projected(
     given: GraphView,
     name: string,
+    attach: Attach,
   ): Promise<{ diagram: Diagram; result: Result; invariant: boolean }> {
     const projection = await budget.run(view(given));
     const { direction, crossingCount, skeleton } = projection;
@@ -36,7 +37,7 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
       diagram:
         mayInline && svg.length <= inlineSvgBytes
           ? { svg }
-          : { artifact: await attach(job, budget, `diagrams/${name}.svg`, "image/svg+xml", svg) },
+          : { artifact: attach(`diagrams/${name}.svg`, "image/svg+xml", svg) },
     };
     return { diagram, result, invariant: skeleton.maxDegree <= 3 };
   }
@@ -44,8 +45,9 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
   async function computed(
     given: GraphView,
     name: string,
+    attach: Attach,
   ): Promise<{ normal: Polynomial; result: Result; invariant: boolean }> {
-    const { diagram, result, invariant } = await projected(given, name);
+    const { diagram, result, invariant } = await projected(given, name, attach);
     const raw = await budget.run(yamadaOf(diagram, budget.limits));
     const normal = normalized(raw);
     const tables = { raw: tableOf(raw), normalized: tableOf(normal) };
@@ -55,15 +57,15 @@ export const yamada: Engine<SpecOf<"yamada">> = (spec, job) => {
   if (spec.operation === "polynomial") {
     return runBatch(job, budget, {
       entries: spec.items,
-      async compute(item, position) {
-        const { result } = await computed({ graph: item, direction: item.direction }, fileStem(item, position));
+      async compute(item, position, attach) {
+        const { result } = await computed({ graph: item, direction: item.direction }, fileStem(item, position), attach);
         return { grade, result };
       },
     });
   }
-  const compute = async (): Promise<Graded> => {
-    if (spec.operation === "project") return { grade, result: (await projected(spec, "graph")).result };
-    const [left, right] = [await computed(spec.left, "left"), await computed(spec.right, "right")];
+  const compute = async (_entry: unknown, _position: number, attach: Attach): Promise<Graded> => {
+    if (spec.operation === "project") return { grade, result: (await projected(spec, "graph", attach)).result };
+    const [left, right] = [await computed(spec.left, "left", attach), await computed(spec.right, "right", attach)];
     const differingTerms = differences(left.normal, right.normal);
     const equal = differingTerms.length === 0;
     const result = {

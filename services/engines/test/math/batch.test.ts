@@ -42,3 +42,28 @@ it("keeps both versions when an upgrade comes between attempts", async () => {
     earlierAttempts: [{ versions: { atlas: "1" } }],
   });
 });
+
+it("computes on while an item's file is stored, and reports no item before that", async () => {
+  const [stored, lastComputed] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const reported: number[] = [];
+  const job: any = {
+    env: {},
+    signal: new AbortController().signal,
+    finishedItems: new Map(),
+    artifact: (name: string) => (name === "b" ? stored.promise : Promise.resolve()),
+    item: (position: number) => reported.push(position),
+    progress: () => undefined,
+  };
+  const running = runBatch(job, new Budget(job), {
+    entries: [{ id: "a" }, { id: "b" }, { id: "c" }],
+    async compute({ id }, _, attach) {
+      if (id === "c") setImmediate(lastComputed.resolve);
+      return { grade: "unknown", result: { file: attach(id, "text/plain", id) } };
+    },
+  });
+  await lastComputed.promise;
+  expect(reported).toEqual([0]);
+  stored.reject(new Error("the store is full"));
+  await expect(running).rejects.toThrow("the store is full");
+  expect(reported).toEqual([0]);
+});
