@@ -14,6 +14,8 @@ interface Patience {
   silenceMs: number;
   /** How long to wait for a policy that is slow to take hold. */
   waitMs: number;
+  /** How long to wait for the control port, whose silence says nothing either way: a replica may just have died. */
+  blindMs: number;
   signal: AbortSignal;
 }
 
@@ -35,8 +37,12 @@ async function knock(address: string, withinMs: number): Promise<number | undefi
   });
 }
 
+function blindness({ probe, control }: Addresses): string {
+  return `${control} does not answer, so silence from ${probe} shows nothing about this pod's NetworkPolicy. Check that the orchestrator is up.`;
+}
+
 async function doubtNow({ probe, control }: Addresses, silenceMs: number): Promise<string | undefined> {
-  const blind = `${control} does not answer, so silence from ${probe} shows nothing about this pod's NetworkPolicy. Check that the orchestrator is up.`;
+  const blind = blindness({ probe, control });
   try {
     const tookMs = await knock(control, 5000);
     if (tookMs === undefined) return blind;
@@ -57,12 +63,12 @@ async function doubtNow({ probe, control }: Addresses, silenceMs: number): Promi
  */
 export async function doubtAboutSeal(
   addresses: Addresses,
-  { silenceMs, waitMs, signal }: Patience,
+  { silenceMs, waitMs, blindMs, signal }: Patience,
 ): Promise<string | undefined> {
-  const deadline = performance.now() + waitMs;
+  const started = performance.now();
   for (;;) {
     const doubt = await doubtNow(addresses, silenceMs);
-    if (!doubt || performance.now() >= deadline) return doubt;
+    if (!doubt || performance.now() - started >= (doubt === blindness(addresses) ? blindMs : waitMs)) return doubt;
     await pause(100, signal);
     signal.throwIfAborted();
   }

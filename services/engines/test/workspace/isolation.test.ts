@@ -131,6 +131,20 @@ describe("a pod", () => {
     expect(workspace.conditions.isolation).toMatchObject({ sandbox: "pod", network: "sealed" });
   });
 
+  it("waits for an orchestrator that goes away between the pod's start and its run", async () => {
+    let knocks = 0;
+    const control = createServer((socket) => {
+      const { localPort } = socket;
+      socket.destroy();
+      if (++knocks !== 2) return;
+      control.close();
+      setTimeout(() => control.listen(localPort, "127.0.0.1"), 1000);
+    });
+    const env = { ...(await podVariables()), RUNASSAY_SEAL_CONTROL: await listening(control) };
+    const workspace = await new Tenant().open({}, { env });
+    expect(workspace.conditions.isolation).toMatchObject({ network: "sealed" });
+  });
+
   it.each([
     ["the probe answers", (pod) => ({ RUNASSAY_SEAL_PROBE: pod.RUNASSAY_SEAL_CONTROL }), /lacks NetworkPolicy support/],
     ["the probe's host is down", (pod) => ({ RUNASSAY_SEAL_CONTROL: pod.RUNASSAY_SEAL_PROBE }), /shows nothing/],

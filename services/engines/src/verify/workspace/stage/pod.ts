@@ -29,10 +29,11 @@ function volumesOf(env: NodeJS.ProcessEnv): { work: string; control: string } {
 
 function lookAtSeal(
   env: NodeJS.ProcessEnv,
-  patience: Parameters<typeof doubtAboutSeal>[1],
+  patience: { silenceMs: number; waitMs?: number; signal: AbortSignal },
 ): Promise<string | undefined> {
   const { RUNASSAY_SEAL_PROBE: probe, RUNASSAY_SEAL_CONTROL: control } = env;
-  if (probe && control) return doubtAboutSeal({ probe, control }, patience);
+  const waitMs = 1000 * Number(env.RUNASSAY_SEAL_WAIT_SECONDS ?? 30);
+  if (probe && control) return doubtAboutSeal({ probe, control }, { waitMs, blindMs: waitMs, ...patience });
   return Promise.resolve(
     "The pod lacks RUNASSAY_SEAL_PROBE and RUNASSAY_SEAL_CONTROL, so it cannot check its NetworkPolicy.",
   );
@@ -40,10 +41,9 @@ function lookAtSeal(
 
 function warmUp(env: NodeJS.ProcessEnv, signal: AbortSignal): Warm {
   const volumes = volumesOf(env);
-  const waitMs = 1000 * Number(env.RUNASSAY_SEAL_WAIT_SECONDS ?? 30);
   const warm = warmed.get(volumes.work) ?? {
     sandbox: PodSandbox.open(volumes, signal),
-    doubt: lookAtSeal(env, { silenceMs: firstSilenceMs, waitMs, signal }),
+    doubt: lookAtSeal(env, { silenceMs: firstSilenceMs, signal }),
   };
   warmed.set(volumes.work, warm);
   // The run that comes is told of a failure.
