@@ -21,7 +21,12 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { ...patience, name: "cluster", include: ["test/kubernetes/**/*.test.ts"], fileParallelism: false },
+        test: { ...patience, name: "cluster", include: ["test/kubernetes/*.test.ts"], fileParallelism: false },
+      },
+      {
+        // These disturb the whole cluster, and need the bundled one.
+        extends: true,
+        test: { ...patience, name: "faults", include: ["test/kubernetes/faults/*.test.ts"], fileParallelism: false },
       },
       { extends: true, test: { ...patience, name: "external", include: ["test/external/*.test.ts"] } },
     ],

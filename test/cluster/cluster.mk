@@ -11,8 +11,10 @@ cluster-up: TAG ?= $(shell find package*.json bin deploy services/*/dist service
 WITHOUT_MODEL = $(if $(filter runassay-vectorstore,$(IMAGES)),,--set services.vectorstore.image=runassay --set knowledge.embeddings=none)
 IN_CLUSTER = test/cluster/test-cluster exec
 AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPACE) $(IN_CLUSTER)
+VITEST = $(AT_RELEASE) vitest run --project cluster
 
 .PHONY: test-cluster-cases test-cluster-external cluster-up test-cluster bench-cluster cluster-down
+.PHONY: chaos chaos-broken-fence soak
 
 cluster-up: build
 	test/cluster/test-cluster up
@@ -30,7 +32,13 @@ cluster-up: build
 
 test-cluster: cluster-up
 	@scripts/tools.sh chromium openssl minio prometheus
-	$(AT_RELEASE) vitest run --project cluster $(TESTS)
+ifdef TESTS
+	$(VITEST) --project faults $(TESTS)
+else
+# The life cycle has releases of its own and mostly waits, so it goes beside the rest. The labelled cases need the cores.
+	$(VITEST) lifecycle & $(VITEST) --exclude '**/{lifecycle,verify-cases}.test.ts'; rest=$$?; wait $$! && exit $$rest
+	$(VITEST) --project faults verify-cases faults/
+endif
 
 # Every labelled patch, in a pod each. test-cluster takes every fifth.
 test-cluster-cases:
@@ -47,3 +55,18 @@ bench-cluster: cluster-up
 
 cluster-down:
 	test/cluster/test-cluster down
+
+# Load and faults together: see docs/reliability.md. FLAGS='--seed 2 --faults 20 --runs 0 --only postgres'
+chaos: cluster-up
+	$(AT_RELEASE) node test/chaos/chaos.ts $(FLAGS)
+
+# Passes if the checker catches an orchestrator that accepts a lost lease.
+chaos-broken-fence: cluster-up
+	test/chaos/broken-fence.sh
+	$(AT_RELEASE) node test/chaos/chaos.ts --only freeze --faults 1 --runs 0 \
+	  --values '{"services": {"orchestrator": {"image": "localhost/runassay:broken-fence"}}}' \
+	  | tee /dev/stderr | grep 'No outcome differs.*broken'
+
+# FLAGS='--minutes 60 --rate 10'
+soak: cluster-up
+	$(AT_RELEASE) node test/chaos/soak.ts $(FLAGS)

@@ -6,10 +6,8 @@ import { checkReceipt, isFinished, type Api } from "@runassay/core";
 import { createClient } from "@runassay/edge/client";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import {
-  command,
   condition,
   example,
-  installRelease,
   kube,
   newNamespace,
   sharedRelease,
@@ -29,18 +27,11 @@ let key: string;
 let api: Api;
 let backup: { keys: object; dump: string; runIds: string[] };
 
-async function install(namespace: string, values: object) {
-  cleanUp.defer(async () => {
-    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
-  });
-  return installRelease(namespace, values);
-}
-
 beforeAll(async () => {
   const home = cleanUp.use(await newNamespace("life"));
   team = cleanUp.use(await newNamespace("team"));
   receiver = await startSpanReceiver(home, (await sharedRelease()).image);
-  release = await install(home.namespace, {
+  release = await home.install({
     serviceDefaults: { replicas: 2 },
     telemetry: { otlpEndpoint: receiver.url },
     tenants: { team: { namespaces: [team.namespace], maxRunning: 1 } },
@@ -271,7 +262,7 @@ it("shows every run of a backup in a fresh install, with receipts that still che
     command: ["sh", "-c", "mkdir -p /tmp/data/artifacts && exec minio server /tmp/data"],
     env: Object.entries(env).map(([name, value]) => ({ name, value })),
   });
-  const restored = await install(fresh.namespace, {
+  const restored = await fresh.install({
     artifacts: { s3: { bucket: "artifacts", endpoint: "http://minio:9000", credentialsSecret: "s3" } },
     toolchains: { node: { verify: { minPods: 0 } } },
   });

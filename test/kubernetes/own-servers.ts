@@ -1,13 +1,7 @@
 import { once } from "node:events";
-import type { Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { kube } from "../support/cluster.ts";
-
-/** This machine as pods see it. In the test cluster it is the node; with kind, set it to the Docker network's gateway. */
-export async function ownAddress(): Promise<string> {
-  const [node] = (await kube.get<any>("/api/v1/nodes")).items;
-  return process.env.RUNASSAY_TEST_HOST ?? node.status.addresses.find(({ type }) => type === "InternalIP").address;
-}
+import { ownAddress, restricted, uniqueName, type Release } from "../support/cluster.ts";
 
 /** Makes a server of the test's reachable from pods, and gives its origin. */
 export async function servedToPods(server: Server, cleanUp: AsyncDisposableStack) {
@@ -27,4 +21,19 @@ export function patchRunning(code: string, more = {}) {
     test: ["node", "--test"],
     ...more,
   };
+}
+
+/** A server, a spec whose patch calls it, and the calls that arrive. Its silence counts, as a pod without a policy got through. */
+export async function watchedServer(release: Release, cleanUp: AsyncDisposableStack) {
+  const visits: unknown[] = [];
+  const server = createServer(({ url }, response) => response.end(url === "/control" ? "" : String(visits.push(url))));
+  const origin = await servedToPods(server, cleanUp);
+  const name = uniqueName("control");
+  const command = ["node", "-e", `fetch("${origin}/control")`];
+  const containers = [{ name, image: release.image, command, securityContext: restricted }];
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { restartPolicy: "Never", containers } };
+  await Promise.all([once(server, "request"), release.apply(pod)]);
+  await release.kubectl(["delete", "pod", name, "--wait=false"]);
+  const visit = `await fetch("${origin}/patch", { signal: AbortSignal.timeout(2000) }).then(() => "reached", (error) => error.name)`;
+  return { visiting: patchRunning(`console.log("visit:", ${visit});`), visits };
 }

@@ -1,41 +1,9 @@
 import { pathOf } from "@runassay/operator/kube/objects";
-import { beforeAll, describe, expect, it, type TestContext } from "vitest";
-import {
-  condition,
-  example,
-  kube,
-  sharedRelease,
-  slowVerify,
-  uniqueName,
-  until,
-  type Release,
-} from "../support/cluster.ts";
+import { describe, expect, it } from "vitest";
+import { condition, example, kube, sharedRelease, until } from "../support/cluster.ts";
+import { newEngine } from "./own-engine.ts";
 
-let release: Release;
-beforeAll(async () => void (release = await sharedRelease()));
-
-/** An Engine like verify-node but for the changes, until the test ends. It starts with no pod. */
-async function newEngine({ onTestFinished }: TestContext, changes: (spec: any) => object) {
-  const { apiVersion, kind, spec } = await release.get("engines", "verify-node");
-  const toolchain = uniqueName("test");
-  const name = `verify-${toolchain}`;
-  await kube.create(pathOf("engines", release.place), {
-    apiVersion,
-    kind,
-    metadata: { name },
-    spec: { ...spec, minPods: 0, ...changes(spec) },
-  });
-  onTestFinished(async () => {
-    await release.kubectl(["delete", "engine", name]);
-  });
-  return {
-    name,
-    quick: { verify: { ...example.spec.verify, toolchain } },
-    slow: slowVerify(600, { toolchain }),
-    pods: () => release.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
-    status: (passes: (engine: any) => unknown) => until(() => release.get("engines", name), passes),
-  };
-}
+const release = await sharedRelease();
 
 const reasonOf = (run: any) => condition(run, "Finished")?.reason;
 const eventOf = async (name: string, reason: string) => {
@@ -54,7 +22,7 @@ describe.concurrent("a run whose pod cannot start", () => {
   ] as const)(
     "waits out a missing %s image for the grace, then fails as ImagePullFailed (fault 2)",
     async ([, changes], context) => {
-      const engine = await newEngine(context, changes);
+      const engine = await newEngine(release, context, changes);
       const name = await release.createRun(engine.quick);
       const waiting = await release.untilRun(name, (run) => reasonOf(run) === "ImagePullFailed");
       expect(waiting.status.phase).toBe("Queued");
@@ -68,7 +36,7 @@ describe.concurrent("a run whose pod cannot start", () => {
   );
 
   it("fails as Unschedulable with the scheduler's words, and the one pod is held, not made again", async (context) => {
-    const engine = await newEngine(context, () => ({
+    const engine = await newEngine(release, context, () => ({
       nodeSelector: { "example.com/no-such": "node" },
       scheduleGraceSeconds: 4,
     }));
@@ -80,7 +48,7 @@ describe.concurrent("a run whose pod cannot start", () => {
   });
 
   it("fails as PodRefused for a missing RuntimeClass, with no fall-back", async (context) => {
-    const engine = await newEngine(context, () => ({ runtimeClassName: "no-such-class" }));
+    const engine = await newEngine(release, context, () => ({ runtimeClassName: "no-such-class" }));
     const run = await release.finished(await release.createRun(engine.quick));
     expect(condition(run, "Finished")).toMatchObject({
       reason: "PodRefused",
@@ -90,7 +58,7 @@ describe.concurrent("a run whose pod cannot start", () => {
   });
 
   it("fails as EngineCrashed, whose last words only the Engine shows", async (context) => {
-    const engine = await newEngine(context, ({ env }) => ({
+    const engine = await newEngine(release, context, ({ env }) => ({
       env: { ...env, NODE_OPTIONS: "--no-such-flag" },
       startGraceSeconds: 0,
     }));
@@ -101,7 +69,7 @@ describe.concurrent("a run whose pod cannot start", () => {
   });
 
   it("keeps its quiet event stream open through the ingress, which can be resumed (fault 9)", async (context) => {
-    const engine = await newEngine(context, () => ({ maxPods: 0 }));
+    const engine = await newEngine(release, context, () => ({ maxPods: 0 }));
     const name = await release.createRun(engine.quick);
     const { runId } = (await release.untilRun(name, (run) => reasonOf(run) === "EnginePaused")).status;
     const headers = { authorization: `Bearer ${await release.newKey()}`, accept: "text/event-stream" };
@@ -132,7 +100,7 @@ describe.concurrent("a run whose pod ends", () => {
     const hog = encodeURIComponent(
       "process.on('SIGUSR2', () => { for (const all = []; ; ) all.push(Buffer.alloc(1e7, 1)); })",
     );
-    const engine = await newEngine(context, ({ env, resources }) => ({
+    const engine = await newEngine(release, context, ({ env, resources }) => ({
       env: { ...env, NODE_OPTIONS: `--import=data:text/javascript,${hog}` },
       resources: { ...resources, limits: { memory: "300Mi" } },
     }));
@@ -157,7 +125,7 @@ describe.concurrent("a run whose pod ends", () => {
         }),
     ],
   ] as const)("goes on in another pod, and records %s", async ([reason, end], context) => {
-    const engine = await newEngine(context, () => ({}));
+    const engine = await newEngine(release, context, () => ({}));
     const name = await release.createRun(engine.slow);
     const { pod } = (await release.running(name)).status;
     await end(pod);
@@ -171,7 +139,7 @@ describe.concurrent("a run whose pod ends", () => {
 
 describe("a pool", () => {
   it("replaces idle pods on a template change, spares the busy one, and gives old pods no run (fault 12)", async (context) => {
-    const engine = await newEngine(context, () => ({ minPods: 1, idleSeconds: 0 }));
+    const engine = await newEngine(release, context, () => ({ minPods: 1, idleSeconds: 0 }));
     const slow = await release.createRun(engine.slow);
     const busy = (await release.running(slow)).status.pod;
     // The used pod is replaced ahead of need.
@@ -192,7 +160,10 @@ describe("a pool", () => {
   });
 
   it("grows with the queue, and no further than its maximum", async (context) => {
-    const engine = await newEngine(context, () => ({ nodeSelector: { "example.com/no-such": "node" }, maxPods: 3 }));
+    const engine = await newEngine(release, context, () => ({
+      nodeSelector: { "example.com/no-such": "node" },
+      maxPods: 3,
+    }));
     const names = await Promise.all(Array.from({ length: 8 }, () => release.createRun(engine.quick)));
     await engine.status(({ status }) => status?.queued === 8 && status.desired === 3);
     expect(await engine.pods()).toHaveLength(3);

@@ -1,24 +1,10 @@
 import { join } from "node:path";
-import type { Api } from "@runassay/core";
-import { beforeAll, describe, expect, it } from "vitest";
-import {
-  command,
-  condition,
-  example,
-  sharedRelease,
-  slowVerify,
-  uniqueName,
-  until,
-  type Release,
-} from "../support/cluster.ts";
+import { describe, expect, it } from "vitest";
+import { command, condition, example, sharedRelease, slowVerify, uniqueName, until } from "../support/cluster.ts";
 import { repository } from "../support/folders.ts";
 
-let release: Release;
-let api: Api;
-beforeAll(async () => {
-  release = await sharedRelease();
-  api = await release.client();
-});
+const release = await sharedRelease();
+const api = await release.client();
 
 const { verify } = example.spec;
 /** No Engine serves it, so it stays queued for a while and costs no pod. */

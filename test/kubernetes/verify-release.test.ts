@@ -1,15 +1,14 @@
 // One release of its own, with a private git host, a private registry and the administrator's own toolchain.
-import { createServer } from "node:http";
 import { gunzipSync } from "node:zlib";
 import { buffer } from "node:stream/consumers";
 import type { Api } from "@runassay/core";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { git } from "../support/checkouts.ts";
-import { command, installRelease, newNamespace, sharedRelease, until, type Release } from "../support/cluster.ts";
+import { newNamespace, ownAddress, sharedRelease, until, type Release } from "../support/cluster.ts";
 import { tempFolder } from "../support/folders.ts";
 import { connectMcp, httpTransport } from "../support/mcp.ts";
 import { gitServer, npmRegistry } from "../support/private-hosts.ts";
-import { ownAddress, patchRunning, servedToPods } from "./own-servers.ts";
+import { patchRunning, servedToPods, watchedServer } from "./own-servers.ts";
 
 const patience = { timeout: 400_000 };
 const cleanUp = new AsyncDisposableStack();
@@ -36,18 +35,15 @@ beforeAll(async () => {
   ];
   url = `${gitHost}/.git`;
 
-  const { namespace, apply } = cleanUp.use(await newNamespace("private"));
+  const { install, apply } = cleanUp.use(await newNamespace("private"));
   const stringData = {
     GIT_CREDENTIALS: gitHost.replace("//", "//bot:SECRET-git@"),
     NPM_REGISTRY: `${npmHost}/npm/`,
     NPM_TOKEN: "SECRET-npm",
   };
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "source" }, stringData });
-  cleanUp.defer(async () => {
-    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
-  });
   const ports = [gitHost, npmHost].map((origin) => ({ port: Number(new URL(origin).port) }));
-  release = await installRelease(namespace, {
+  release = await install({
     tenants: { default: { sourceSecret: "source" } },
     source: { gitHosts: [gitHost] },
     networkPolicy: { privateEgress: [{ to: [{ ipBlock: { cidr: `${await ownAddress()}/32` } }], ports }] },
@@ -123,19 +119,11 @@ it("runs the administrator's toolchain, within its container's memory", patience
   });
 });
 
-// Last, as it takes the release's policies away. A cluster that ignores them, or is slow with them, looks the same to a pod.
-it("starts no code without its NetworkPolicy, and waits for one that is late", patience, async () => {
-  const visits: unknown[] = [];
-  const origin = await servedToPods(
-    createServer((request, response) => response.end(String(visits.push(request.url)))),
-    cleanUp,
-  );
-  const visiting = patchRunning(`await fetch("${origin}", { signal: AbortSignal.timeout(1000) }).catch(() => {});`);
+// Last, as it takes the release's policies away. A cluster that is slow with them looks the same to a pod.
+it("starts no code while its NetworkPolicy is late, and goes on when it comes", patience, async () => {
+  const { visiting, visits } = await watchedServer(await sharedRelease(), cleanUp);
   const policies = JSON.parse(await release.kubectl(["get", "networkpolicies", "-o", "json"])).items;
   await release.kubectl(["delete", "networkpolicies", "--all"]);
-
-  const refused = await api.submit({ verify: { ...visiting, toolchain: "small" } }, { waitSeconds: 300 });
-  expect(refused).toMatchObject({ verdict: "NOT_RUN", result: null, findings: [{ code: "NETWORK_NOT_SEALED" }] });
 
   const { id } = await api.submit({ verify: { ...visiting, toolchain: "small" } });
   await until(

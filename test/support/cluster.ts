@@ -115,17 +115,25 @@ export function inNamespace(namespace: string) {
   };
 }
 
-/** A namespace that enforces the restricted profile, and is deleted when disposed. */
+/** This machine as pods see it. In the test cluster it is the node; with kind, set it to the Docker network's gateway. */
+export async function ownAddress(): Promise<string> {
+  const [node] = (await kube.get<any>("/api/v1/nodes")).items;
+  return process.env.RUNASSAY_TEST_HOST ?? node.status.addresses.find(({ type }) => type === "InternalIP").address;
+}
+
+/** A namespace that enforces the restricted profile. Disposing deletes it, with the release that `install` made. */
 export async function newNamespace(prefix: string) {
   const name = uniqueName(prefix);
   await kube.create("/api/v1/namespaces", {
     metadata: { name, labels: { "pod-security.kubernetes.io/enforce": "restricted" } },
   });
-  const remove = () => command("kubectl", ["delete", "namespace", name, "--wait=false", "--ignore-not-found"]);
   return {
     ...inNamespace(name),
+    install: (...changes: object[]) => installRelease(name, ...changes),
     [Symbol.asyncDispose]: async () => {
-      await remove();
+      // A release owns two ClusterRoles, which would outlive the namespace.
+      await command("helm", ["uninstall", "runassay", "-n", name, "--no-hooks", "--ignore-not-found"]);
+      await command("kubectl", ["delete", "namespace", name, "--wait=false", "--ignore-not-found"]);
     },
   };
 }
@@ -176,14 +184,14 @@ export function sharedRelease() {
 
 /**
  * A release of a test's own, with the shared one's images, at NAMESPACE.DOMAIN. Of the Engines, only
- * verify-node stays warm. Uninstall it before deleting the namespace, as it owns two ClusterRoles.
+ * verify-node stays warm.
  */
-export async function installRelease(namespace: string, changes: object = {}) {
+export async function installRelease(namespace: string, ...changes: object[]) {
   const shared = await sharedRelease();
   const { engines } = JSON.parse(await shared.helm(["get", "values", shared.name, "--all", "--output", "json"]));
   const publicUrl = `https://${namespace}.${process.env.RUNASSAY_TEST_DOMAIN ?? "runassay.test"}`;
   const cold = Object.fromEntries(Object.keys(engines ?? {}).map((pool) => [pool, { minPods: 0 }]));
-  const values = [shared.values, { publicUrl, engines: cold }, changes].map((layer) => JSON.stringify(layer));
+  const values = [shared.values, { publicUrl, engines: cold }, ...changes].map((layer) => JSON.stringify(layer));
   await command(
     "helm",
     ["install", "runassay", chart, "-n", namespace, "--wait", "--values", "-"],

@@ -1,37 +1,21 @@
-// Tasks in a release of their own, whose tenant has a model Secret and whose engines may reach a mock provider.
+// Tasks and questions in a release of their own, whose tenant has a model Secret.
 import { join } from "node:path";
 import { credentialsOfHeaders } from "@runassay/core";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { command, condition, example, installRelease, newNamespace, until, type Release } from "../support/cluster.ts";
+import { acmeFolder, acmeModel } from "../support/acme.ts";
+import { runassay } from "../support/cli.ts";
+import { condition, example, until, type Release } from "../support/cluster.ts";
 import { repository } from "../support/folders.ts";
-import { startMockProvider } from "../support/mock-provider.ts";
-import { ownAddress } from "./own-servers.ts";
+import { releaseWithModel } from "../support/model-release.ts";
 
 const patience = { timeout: 400_000 };
 const cleanUp = new AsyncDisposableStack();
-const boundKey = "sk-bound-91c4e7a2";
 let release: Release;
-let mock: Awaited<ReturnType<typeof startMockProvider>>;
+let mock: Awaited<ReturnType<typeof releaseWithModel>>["mock"];
+let boundKey: string;
 
 beforeAll(async () => {
-  const host = await ownAddress();
-  mock = cleanUp.use(await startMockProvider(() => "Answer: 41", { host }));
-  const { namespace, apply } = cleanUp.use(await newNamespace("task"));
-  await apply({
-    apiVersion: "v1",
-    kind: "Secret",
-    metadata: { name: "models" },
-    stringData: { OPENAI_API_KEY: boundKey },
-  });
-  cleanUp.defer(async () => {
-    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
-  });
-  const toMock = { to: [{ ipBlock: { cidr: `${host}/32` } }], ports: [{ port: Number(new URL(mock.url).port) }] };
-  release = await installRelease(namespace, {
-    tenants: { default: { modelSecret: "models" } },
-    engines: { task: { env: { OPENAI_BASE_URL: mock.url } } },
-    networkPolicy: { privateEgress: [toMock] },
-  });
+  ({ release, mock, boundKey } = await releaseWithModel(cleanUp, "models", () => "Answer: 41"));
 }, patience.timeout);
 afterAll(() => cleanUp.disposeAsync());
 
@@ -93,4 +77,21 @@ it("resumes in another pod without repeating a stored call, and shows the caller
   );
   expect(logs.join()).toContain(id);
   expect([...logs, resources].filter((text) => text.includes(mock.key) || text.includes(boundKey))).toEqual([]);
+});
+
+it("ingests through the edge, and answers the example Run with checked quotes", patience, async () => {
+  mock.script = acmeModel;
+  const env = { RUNASSAY_URL: release.url, RUNASSAY_API_KEY: await release.newKey() };
+  const cli = async (...args: string[]) => (await runassay([...args, "--json"], { env })).json();
+  expect(await cli("ingest", "--collection", "acme", acmeFolder)).toMatchObject({ added: 10, failed: [] });
+  // Only the model finds this, as it shares no word with the passage. A release without the model's image must say that it has none.
+  const withoutModel = release.values.knowledge?.embeddings === "none";
+  expect(await cli("search", "doctorate university")).toMatchObject(
+    withoutModel ? { mode: "lexical", hits: [] } : { mode: "hybrid", hits: { 0: { title: "Imara Voss" } } },
+  );
+
+  await release.kubectl(["apply", "-f", join(repository, "deploy/examples/ask.yaml")]);
+  const { status } = await release.finished("who-made-it");
+  expect(status).toMatchObject({ phase: "Succeeded", summary: "Answered, with 4 checked quotes." });
+  expect((await cli("runs", "get", status.runId)).result.answer).toMatch(/Imara Voss.*ETH Zurich/);
 });
