@@ -5,7 +5,7 @@ NAMESPACE ?= runassay
 PUBLIC_URL ?= https://$(if $(filter runassay,$(NAMESPACE)),,$(NAMESPACE).)runassay.test
 STAND_INS ?= postgres nats minio python go rust
 # By default the tag follows the images' content, so that a change, and only a change, restarts pods.
-cluster-up: TAG ?= $(shell find package*.json bin deploy services/*/dist services/*/assets -type f -not -name '*.yaml' \
+cluster-images cluster-up: TAG ?= $(shell find package*.json bin deploy services/*/dist services/*/assets -type f -not -name '*.yaml' \
   | sort | xargs sha256sum | sha256sum | sed 's/^\(.\{12\}\).*/dev-\1/')
 # If IMAGES leaves out the vector store's, it runs on the plain one, and searches lexically.
 WITHOUT_MODEL = $(if $(filter runassay-vectorstore,$(IMAGES)),,--set services.vectorstore.image=runassay --set knowledge.embeddings=none)
@@ -16,13 +16,15 @@ VITEST = $(AT_RELEASE) vitest run --project cluster
 .PHONY: test-cluster-cases test-cluster-external cluster-up test-cluster bench-cluster cluster-down
 .PHONY: chaos chaos-broken-fence soak
 
-cluster-up: build
+cluster-images: build
 	test/cluster/test-cluster up
 	test/cluster/test-image stand-in $(STAND_INS)
 	set -e; for image in $(IMAGES); do \
 	  test/cluster/test-image build $$image:$(TAG) --quiet --file $(CONTAINERFILE) \
 	    --build-arg RUNASSAY=localhost/runassay:$(TAG) --build-arg PYTHON=localhost/python:dev .; \
 	done
+
+cluster-up: cluster-images
 	$(IN_CLUSTER) sh -c 'kubectl create namespace $(NAMESPACE) --dry-run=client -o yaml | kubectl apply -f -'
 	$(IN_CLUSTER) kubectl label namespace $(NAMESPACE) pod-security.kubernetes.io/enforce=restricted
 	$(IN_CLUSTER) helm upgrade --install $(RELEASE) charts/runassay --namespace $(NAMESPACE) --wait --force-conflicts \
