@@ -14,7 +14,7 @@ AT_RELEASE = RUNASSAY_TEST_RELEASE=$(RELEASE) RUNASSAY_TEST_NAMESPACE=$(NAMESPAC
 VITEST = $(AT_RELEASE) vitest run --project cluster
 
 .PHONY: test-cluster-cases test-cluster-external cluster-up test-cluster bench-cluster cluster-down
-.PHONY: chaos chaos-broken-fence soak
+.PHONY: cluster-images chaos chaos-broken-fence soak
 
 cluster-images: build
 	test/cluster/test-cluster up

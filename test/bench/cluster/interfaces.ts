@@ -24,7 +24,7 @@ await using resources = new AsyncDisposableStack();
 // An interruption unwinds as a failure does, so that the release is removed.
 const interrupted = new AbortController();
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupted.abort());
-const host = values.serve ? "127.0.0.1" : await (await import("../../kubernetes/own-servers.ts")).ownAddress();
+const host = values.serve ? "127.0.0.1" : await (await import("../../support/cluster.ts")).ownAddress();
 const mock = resources.use(await startMockProvider(model, { host, record: false }));
 const env = { ...mock.env, ...resources.use(await startEmbeddings(undefined, { host, record: false })).env };
 const place = await (values.serve ? served : installed)(env, resources);
