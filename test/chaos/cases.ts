@@ -39,7 +39,7 @@ export function outcomeOf({
   result,
   items,
 }: Pick<Run, "phase" | "verdict" | "findings" | "result" | "items">) {
-  const { text, answer, citations, tests } = result ?? {};
-  const found = { text, answer, citations, tests };
+  const { text, answer, citations, counts } = result ?? {};
+  const found = { text, answer, citations, counts };
   return JSON.stringify({ phase, verdict, findings: findings.map(({ code }) => code), ...found, items });
 }
