@@ -1,4 +1,5 @@
 // Where the table's runs go: a release on the cluster or, without one, `runassay serve`.
+import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "@runassay/edge/client";
 import { createKey, startServer } from "../../support/cli.ts";
 import { tempFolder } from "../../support/folders.ts";
@@ -22,16 +23,13 @@ export async function served(env: Record<string, string>, resources: AsyncDispos
 
 /** A release of the table's own, with one warm pod for each kind. */
 export async function installed(env: Record<string, string>, resources: AsyncDisposableStack): Promise<Place> {
-  const { command, condition, installRelease, newNamespace, until } = await import("../../support/cluster.ts");
-  const { namespace, apply } = resources.use(await newNamespace("table"));
+  const { condition, newNamespace, until } = await import("../../support/cluster.ts");
+  const { apply, install } = resources.use(await newNamespace("table"));
   const { OPENAI_API_KEY, OPENAI_BASE_URL, RUNASSAY_EMBEDDING_URL: url, RUNASSAY_EMBEDDING_MODEL: model } = env;
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "models" }, stringData: { OPENAI_API_KEY } });
-  resources.defer(async () => {
-    await command("helm", ["uninstall", "runassay", "-n", namespace, "--no-hooks", "--ignore-not-found"]);
-  });
   const [warm, calling] = [{ minPods: 1 }, { minPods: 1, env: { OPENAI_BASE_URL } }];
   const mocks = [OPENAI_BASE_URL, url].map((address) => new URL(address));
-  const release = await installRelease(namespace, {
+  const release = await install({
     tenants: { default: { modelSecret: "models" } },
     engines: { task: calling, ask: calling, atlas: warm, convex: warm, yamada: warm },
     toolchains: { node: { verify: warm } },
@@ -62,6 +60,8 @@ export async function installed(env: Record<string, string>, resources: AsyncDis
         .filter((pod) => condition(pod, "Ready")?.status === "True")
         .map(({ metadata }) => metadata.name as string);
     used = await until(ready, (names) => names.length > 0 && names.every((name) => !used.includes(name)));
+    // A pod is ready as its agent starts, a moment before that asks for a lease.
+    await sleep(500);
   }
   const doors = Object.entries({ ...(await doorsOf(server, resources)), kubectl });
   return { ...server, doors: Object.fromEntries(doors.map(([name, door]) => [name, { ...door, rest: newPod }])) };
