@@ -30,6 +30,8 @@ function plainNumber(written: string): string {
 /** Without Markdown's and LaTeX's dress. */
 export function undressed(text: string): string {
   return text
+    .replace(/(?<=\d)(?=[¼-¾⅐-⅞]|\\[dt]?frac\{\d)/g, " ")
+    .replace(/(?<=\d)(?=[⁰¹²³⁴-⁹⁻])/g, "^")
     .normalize("NFKC")
     .replace(/\\[dt]?frac\{(-?\d+)\}\{(\d+)\}/g, "$1/$2")
     .replace(/\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}/g, "$1")
@@ -43,15 +45,48 @@ function numbersIn(text: string): string[] {
   return (text.match(anyNumber) ?? []).filter((written) => /\d/.test(written)).map(plainNumber);
 }
 
+const amount = String.raw`(?<![\w.,])\d[\d,]{0,20}(?:\.\d{1,20})?`;
+/** Units that share one quantity, such as hours and minutes. */
+const unitFamilies = [
+  "years?|months?|weeks?|days?|h(?:ours?|rs?)?|min(?:ute)?s?|sec(?:ond)?s?|[ms]",
+  "miles?|yards?|yds?|feet|foot|ft|inch(?:es)?|in",
+  "k?m|cm|mm|(?:kilo|centi|milli)?met(?:er|re)s?",
+  "stones?|pounds?|lbs?|ounces?|oz",
+  "k?g|(?:kilo)?grams?",
+  "gallons?|quarts?|pints?|cups?|m?l|(?:milli)?lit(?:er|re)s?",
+  "dollars?|euros?|pounds?|cents?|pence",
+];
+const month = "(?:January|February|March|April|May|June|July|August|September|October|November|December)";
+const day = String.raw`\b\d\d?(?:st|nd|rd|th)?`;
+
+/** What is written with several numbers, or with more than its number, and is one value. */
+const compound = new RegExp(
+  `((?:(?<![\\w)])-)?(?:${[
+    ...unitFamilies.map((units) => {
+      const part = `${amount} ?(?:${units})\\b`;
+      return `${part}(?:,?(?: and)? ${part}){1,4}`;
+    }),
+    String.raw`${day} (?:of )?${month}(?:,? \d{4})?|${month} ${day}(?:,? \d{4})?\b|\b\d{4}-\d\d-\d\d|\b\d\d?/\d\d?/\d{4}`,
+    String.raw`${amount}(?:(?::\d{1,9}){1,3}| \d{1,9}/\d{1,9}|['′] ?\d\d?|(?: \d{3}){1,6}\b| or ${amount}| (?:thousand|[mb]illion)\b)`,
+    String.raw`(?:${amount} ?[×x*] ?)?${amount}\^\{?-?\d{1,9}\}?|(?:${amount})?(?:√\d{1,20}|π)`,
+  ].join("|")}))`,
+);
+
 /**
  * A closing sentence often ends by repeating the question, as in "she earns $90 in 4 weeks". So of
  * its numbers after any "=", the last that the question did not give is taken, if there is one.
  */
 function lastNumber(text: string, question: string): string | undefined {
   const clauses = undressed(text).split(/[=\n]|[.!?]\s/);
-  const numbers = numbersIn(clauses.findLast((clause) => numbersIn(clause).length > 0) ?? "");
-  const given = new Set(numbers.length > 1 ? numbersIn(undressed(question)) : []);
-  return numbers.findLast((each) => !given.has(each)) ?? numbers.at(-1);
+  const values = valuesIn(clauses.findLast((clause) => numbersIn(clause).length > 0) ?? "");
+  const given = new Set(values.length > 1 ? valuesIn(undressed(question)) : []);
+  return values.findLast((each) => !given.has(each)) ?? values.at(-1);
+}
+
+/** A text's numbers in order, with each compound as one. */
+function valuesIn(text: string): string[] {
+  const pieces = text.split(compound);
+  return pieces.flatMap((piece, at) => (at % 2 === 0 ? numbersIn(piece) : plainAnswer(piece)));
 }
 
 /** What follows a marker: the rest of its braces or its line, or else the next line. */
@@ -115,14 +150,18 @@ const answerWords = 3;
 
 /** Reads the last explicit answer in a reply, or else its last number. */
 export function finalAnswer(text: string, question = ""): string | undefined {
+  return wholeAnswer(text, question)?.slice(0, 500).toWellFormed();
+}
+
+function wholeAnswer(text: string, question: string): string | undefined {
   for (const marker of lastMarkers(text)) {
     const answer = plainAnswer(statementAfter(text, marker));
     if (isNumeric(answer)) return answer;
     // "####" also starts a Markdown heading.
     if (!answer || (marker[0].includes("#") && !isLastLine(text, marker.index))) continue;
     const isSentence = (answer.match(/\p{L}{2,}/gu)?.length ?? 0) >= answerWords && !marker[0].endsWith("{");
-    if (!isSentence || quantityOf(answer).hasParts) return answer.slice(0, 500);
-    return lastNumber(text.slice(marker.index), question) ?? answer.slice(0, 500);
+    if (!isSentence || quantityOf(answer).hasParts) return answer;
+    return lastNumber(text.slice(marker.index), question) ?? answer;
   }
   const bare = text.length < 20 ? plainAnswer(text) : "";
   return /^[A-Z]$/.test(bare) ? bare : lastNumber(text, question);
