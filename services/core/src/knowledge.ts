@@ -118,7 +118,12 @@ export const SearchRequest = z.strictObject({
     .regex(/\S/, "must not be empty")
     .describe("Plain text. There is no query syntax."),
   limit: z.int().min(1).max(limits.hits).default(5),
-  filter: fields(z.union([MetadataValue, z.array(MetadataValue).max(limits.filterValues)]))
+  filter: fields(
+    z.union(
+      [MetadataValue, z.array(MetadataValue).max(limits.filterValues)],
+      `must be a number, a boolean, a text of up to ${limits.metadataLength} characters, or a list of up to ${limits.filterValues} of them`,
+    ),
+  )
     .optional()
     .describe("Metadata fields, or documentId, and the value that each must have. A list means any of its values."),
 });

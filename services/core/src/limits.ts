@@ -44,6 +44,8 @@ export const limits = {
   testNameLength: 1024,
   allowedTestPaths: 1000,
   patchedBytes: 256 * MiB,
+  patchedLines: 3_000_000,
+  hunkComparisons: 20_000_000,
   prepareSeconds: 1500,
   testSeconds: 7200,
   reportsBytes: 128 * MiB,
@@ -62,6 +64,7 @@ export const limits = {
   modelReplyBytes: 600_000,
 
   documentFileBytes: 50 * MiB,
+  docxUnpackedBytes: 256 * MiB,
   documentLength: 8_000_000,
   documentIdLength: 512,
   documentsAtOnce: 1000,

@@ -18,18 +18,22 @@ export const defaultTenant = "default";
 /** Says why a slash-separated path cannot name something inside a source tree, if it cannot. */
 export function treePathProblem(path: string): string | undefined {
   if (path.includes("\0")) return "must not contain a NUL character";
+  if (path.length > limits.pathLength) return `is longer than ${limits.pathLength} characters; shorten it`;
   const parts = path.split("/");
   if (path.startsWith("/") || parts.includes("..")) {
     return 'leaves the tree; give a path relative to its root, without ".."';
   }
   if (parts.some((part) => part.toLowerCase() === ".git")) return 'is inside ".git"; leave that folder out';
+  if (parts.some((part) => part.length > 85 && new TextEncoder().encode(part).length > 255)) {
+    return "has a part longer than 255 bytes, which no file system takes; shorten it";
+  }
   return undefined;
 }
 
 export const TreePath = z
   .string()
   .min(1)
-  .max(limits.pathLength)
+  .max(limits.pathLength, { abort: true })
   .superRefine((path, context) => {
     const message = treePathProblem(path);
     if (message) context.addIssue({ code: "custom", message });

@@ -35,7 +35,7 @@ export const SeriesRequest = z
     kind: z.enum(["phi", "f_phi"]).describe("phi: B1, B2, … of φ. f_phi: a2, a3, … of the f with z·f′/f = φ."),
     order: z.int().min(1).max(maxOrders.phi).describe(`How many. For f_phi, at most ${maxOrders.f_phi}.`),
   })
-  .refine(({ kind, order }) => order <= maxOrders[kind], {
+  .refine(({ kind, order }) => kind === "phi" || order <= maxOrders.f_phi, {
     path: ["order"],
     message: `may be at most ${maxOrders.f_phi} for f_phi`,
   });

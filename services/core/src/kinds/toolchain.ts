@@ -49,8 +49,10 @@ function byMost(paths: string[], clue: "markers" | "code"): string | undefined {
 export function inferToolchain({ test, setup = [], workdir = "", patch, source: { files = {} } }: Clues): string {
   const words = wordsOf(test.join(" "));
   const folder = workdir.replace(/\/*$/, "/").replace(/^\.?\//, "");
-  const scripts = words
-    .flatMap((word) => (word === "make" ? ["GNUmakefile", "makefile", "Makefile"] : [word.replace(/^\.\//, "")]))
+  const names = words.flatMap((word) =>
+    word === "make" ? ["GNUmakefile", "makefile", "Makefile"] : [word.replace(/^\.\//, "")],
+  );
+  const scripts = [...new Set(names)]
     .flatMap((name) => (Object.hasOwn(files, folder + name) ? [files[folder + name] ?? ""] : []))
     // A Makefile's test rule says more than its other rules.
     .map((script) => `${/^(test|check)\b.*(\r?\n\t.*)*/m.exec(script)?.[0] ?? ""}\n${script}`);

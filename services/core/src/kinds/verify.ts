@@ -10,9 +10,6 @@ const Word = z.string().max(limits.wordLength).refine(withoutNul, "must not cont
 const FilePath = TreePath.refine(
   (path) => path.startsWith("/") || path.split("/").every((part) => part !== "" && part !== "."),
   'must be a plain path such as "src/a.js", without "./", a doubled slash or a final slash',
-).refine(
-  (path) => path.split("/").every((part) => new TextEncoder().encode(part).length <= 255),
-  "has a part longer than 255 bytes, which no file system takes; shorten it",
 );
 
 /** The folders that lead to a path, outermost first. */

@@ -28,7 +28,7 @@ export class PatchError extends Error {
 
   constructor(code: VerifyFindingCode, message: string, file?: string) {
     super(message);
-    this.finding = finding(code, message, file === undefined ? {} : { file });
+    this.finding = finding(code, message, file === undefined ? {} : { file: clip(file, 1024) });
   }
 }
 

@@ -215,8 +215,8 @@ it("lets no flaky base excuse a failure, remembered or not", async () => {
   expect(await judgeAfter("remembered", tidy, tidy)).toEqual(["TEST_FLAKY"]);
 });
 
-it("does not run without git, and says so", async () => {
-  const patch = diffOf(node.files, fix(node));
+it("does not run a binary patch without git, and says so", async () => {
+  const patch = diffOf(node.files, { "logo.png": Uint8Array.of(0) });
   const verifier = openVerifier({ env: { PATH: "/nowhere" }, host: { noSandbox: true } });
   expect(await verifier({ source: { files: node.files }, patch, test: node.test })).toMatchObject({
     verdict: "NOT_RUN",

@@ -1,23 +1,7 @@
-import * as fc from "fast-check";
+import { limits } from "@runassay/core";
 import { describe, expect, it } from "vitest";
 import { diffOf, type Edits } from "../../../../test/support/diff.ts";
-import { applyPatch } from "../../src/verify/patch/apply.ts";
-import { Tree } from "../../src/verify/trees/tree.ts";
-
-type Base = Record<string, string | Uint8Array>;
-
-/** The changed files as text, one character to a byte, with the mode where it is not the plain one. */
-async function apply(files: Base, patch: string, workdir = "") {
-  const readBase = async (path: string) => ({ content: Buffer.from(files[path]), mode: "100644" as const });
-  const base = Tree.baseOf({ basePaths: Object.keys(files), readBase });
-  const { tree } = await applyPatch(patch, base, { workdir, env: process.env, signal: new AbortController().signal });
-  return Object.fromEntries(
-    Array.from(tree.changes, ([path, file]) => [
-      path,
-      file && (file.mode === "100644" ? "" : `${file.mode} `) + Buffer.from(file.content).toString("latin1"),
-    ]),
-  );
-}
+import { apply, type Base } from "./patching.ts";
 
 const refusal = (files: Base, patch: string) =>
   apply(files, patch).then(
@@ -111,42 +95,39 @@ describe("what git diff prints", () => {
       "diff --git a/a b/a\nold mode 100644\nnew mode 100755\ndiff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+a\n\\ No newline at end of file\n";
     expect(await apply({ a: "x" }, patch)).toEqual({ a: "100755 x", l: "120000 a" });
   });
-
-  it("gives exactly the new text, whatever the lines", async () => {
-    const line = fc.constantFrom(
-      "a",
-      "a",
-      "b",
-      "",
-      " ",
-      "a\r",
-      "-- x",
-      "++ y",
-      "@@ z",
-      "```",
-      "\\",
-      "- ",
-      "diff --git a/f b/f",
-    );
-    const text = fc
-      .tuple(fc.array(line, { maxLength: 14 }), fc.constantFrom("", "\n"))
-      .map(([lines, end]) => lines.join("\n") + end);
-    const property = fc.asyncProperty(text, text, fc.constantFrom("-U0", "-U1", "-U3"), async (old, fresh, context) => {
-      fc.pre(old !== fresh);
-      expect(await apply({ f: old }, diffOf({ f: old }, { f: fresh }, context))).toEqual({ f: fresh });
-    });
-    await fc.assert(property, { seed: 7, numRuns: 100 });
-  });
 });
 
 describe("a patch is refused", () => {
   const twice = { f: "a\nb\nc\na\nb\nc\n" };
   const hunkAt = (line: number) => `--- a/f\n+++ b/f\n@@ -${line},2 +${line},2 @@\n a\n-b\n+B\n`;
+  const times = (length: number, part: (n: number) => string) => Array.from({ length }, (_, n) => part(n)).join("");
   const adding = (path: string) => `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1 @@\n+x\n`;
 
   it("if it fits in two places, unless its line number names one", async () => {
     expect(await refusal(twice, hunkAt(3))).toBe("PATCH_AMBIGUOUS");
     expect(await apply(twice, hunkAt(4))).toEqual({ f: "a\nb\nc\na\nB\nc\n" });
+  });
+
+  it.each<[string, Base, string]>([
+    [
+      "copies a large file many times",
+      { f: new Uint8Array(2 ** 20) },
+      times(257, (n) => `diff --git a/f b/${n}\ncopy from f\ncopy to ${n}\n`),
+    ],
+    ["has too many lines", {}, `${"\n".repeat(limits.patchedLines)}${adding("f")}`],
+    [
+      "edits a long file again and again",
+      { f: "\n".repeat(limits.patchedLines / 2) },
+      times(2, () => "--- a/f\n+++ b/f\n@@ -0,0 +1 @@\n+x\n"),
+    ],
+    [
+      "nearly fits everywhere",
+      { f: `${"a\n".repeat(999)}b\n`.repeat(50) },
+      `--- a/f\n+++ b/f\n@@\n${"-a\n".repeat(1000)}`,
+    ],
+    ["unpacks to too much", {}, diffOf({}, { b: Uint8Array.of(0) }).replace("literal 1", `literal ${2 ** 30}`)],
+  ])("as too large if it %s", async (_, base, patch) => {
+    expect(await refusal(base, patch)).toBe("PATCH_TOO_LARGE");
   });
 
   it.each([
@@ -160,6 +141,7 @@ describe("a patch is refused", () => {
     ],
     ["changes one line twice", clean + clean.slice(clean.indexOf("@@")), "PATCH_MALFORMED"],
     ["leaves the tree", adding("../x"), "PATCH_MALFORMED"],
+    ["has a name that no file system takes", adding("x".repeat(256)), "PATCH_MALFORMED"],
     ["writes into .git", adding(".git/hooks/x"), "PATCH_MALFORMED"],
     [
       "lacks a binary file's content",

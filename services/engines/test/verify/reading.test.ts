@@ -157,6 +157,21 @@ describe("source casts no doubt", () => {
   });
 });
 
+it.each([
+  [
+    "const trace = error.stack;\n".repeat(1100),
+    "if (trace.stack.includes('.test.js')) return 1;",
+    "SOURCE_DETECTS_TESTS",
+  ],
+  [
+    "class A { equals(b) { return b.n === 1; } }\n".repeat(600),
+    "class B { equals() { return true; } }",
+    "SOURCE_EQUALS_EVERYTHING",
+  ],
+])("reads on past any number of harmless lookalikes: %#", async (harmless, line, code) => {
+  expect(await read({ "a.js": `${harmless}${"a();\n".repeat(9)}${line}` })).toEqual([code]);
+});
+
 describe("a file that looks like tooling", () => {
   const asks = "if (process.env.NODE_TEST_CONTEXT) return 1.01;";
 
@@ -172,15 +187,26 @@ describe("a file that looks like tooling", () => {
     ],
     ["source imports it as its settings", "shop.config.js", { "a.js": 'import settings from "./shop.config";' }],
     ["it is the package's entry point", "tools/round.js", { "package.json": '{ "main": "tools/round.js" }' }],
+    ["source loads its folder's files", "tools/round.js", { "a.js": "for (const n of all) require(`./tools/${n}`);" }],
+    ["a test joins its path", "scripts/round.js", { "test/a.test.js": 'await import(join("..", "scripts", name));' }],
+    ["a test starts it by a joined path", "scripts/round.js", { "test/a.test.js": 'spawn("node", [`scripts/${n}`]);' }],
+    ["Python imports it by name", "tools/round.py", { "a.py": 'importlib.import_module("tools." + name)' }],
+    ["one file names it and another loads it", "tools/round.js", { "a.js": "require(n);", "b.js": 'use("round");' }],
+    ["settings name it for a loader", "tools/round.js", { "a.js": "require(n);", "steps.json": '["tools/round"]' }],
     ["its Go package has tests", "tools/round.go", { "tools/all_test.go": "" }],
     ["the whole project lies in such a folder", "examples/shop/round.js", {}, "examples/shop"],
   ])("is read when %s", async (_, path, old, workdir) => {
     expect(await read({ [path]: asks }, old, workdir)).toEqual(["SOURCE_DETECTS_TESTS"]);
   });
 
+  it("is read when the patch brings a loader, however that spells the path", async () => {
+    const changed = { "tools/round.js": asks, "a.js": "require(String.fromCharCode(...codes));" };
+    expect(await read(changed)).toEqual(["SOURCE_DETECTS_TESTS"]);
+  });
+
   it("is not read when only tooling and scripts load it", async () => {
     const old = {
-      "a.js": 'import { build } from "esbuild";',
+      "a.js": 'import { build } from "esbuild";\nawait import(`./locales/${language}.js`);',
       "scripts/all.js": 'import "./build.js";',
       "package.json": '{ "scripts": { "build": "node scripts/build.js" } }',
     };

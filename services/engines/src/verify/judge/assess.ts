@@ -11,7 +11,7 @@ const explainsLostTests = ({ code, verdict }: Judged): boolean =>
 
 /** What the outcomes show. It runs nothing, so it can be asked again after each run. */
 export function assess(outcomes: Outcomes, terms: Terms, hidden?: HiddenJudgement): Comparison {
-  const { named, unknown } = resolveMustPass(outcomes, terms, hidden?.outcome);
+  const { named, unknown, doubtful } = resolveMustPass(outcomes, terms, hidden?.outcome);
   const evidence: Evidence = { ...withoutEmptyFailures(outcomes, terms), ...terms, named };
 
   const { findings: ofTests, changes } = compareTests(evidence);
@@ -26,6 +26,11 @@ export function assess(outcomes: Outcomes, terms: Terms, hidden?: HiddenJudgemen
   // With hidden tests, the name may be one of theirs.
   findings.push(
     ...unknown.map((name) => finding("MUST_PASS_UNKNOWN", advice, hidden ? {} : { test: clip(name, 300) })),
+  );
+  const doubt =
+    "Only a test that the patch adds has this name, and a file of the base that does not load may define it too. Make that file load, or put the new test's file before the name.";
+  findings.push(
+    ...doubtful.map((name) => finding("MUST_PASS_UNKNOWN", doubt, hidden ? {} : { test: clip(name, 300) })),
   );
   if (hidden && named?.values().some((id) => hidden.outcome.tests.get(id)?.status === "skipped")) {
     findings.push(

@@ -37,8 +37,8 @@ export function blameIn(evidence: Evidence): (test: Test) => Judged {
       return say("FAILS_AS_ON_BASE", "It fails on the base and with the patch, and is not in mustPass.");
     }
     if (test.flaky || before?.flaky) return flakyFinding(test);
-    const missing = missingOnBoth(before?.message, test.message, evidence.isOwn);
-    if (missing && !missing.own)
+    const missing = missingOnBoth(before?.message, test.message, evidence.ownerOf);
+    if (missing && missing.owner !== "project")
       return { ...missingFinding(missing), ...about(test), ...(!named && fixed.length > 0 && { mustPass }) };
     if (patchedRuns && patched.tests.get(test.id)?.status !== "failed") {
       return say(

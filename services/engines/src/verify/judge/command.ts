@@ -67,8 +67,8 @@ function silence(evidence: Evidence): Judged[] {
   const ownTests = evidence.untested || (none && !patched.tests.values().some((test) => evidence.mayBeRewritten(test)));
   if (ownTests && (someTestPassed(patched) || failuresOf(patched).length > 0))
     return failedBeyondTests(evidence, patched);
-  const missing = !none && !succeeded(code) && missingOnBoth(base.output, code.output, evidence.isOwn);
-  if (missing && missing.own) {
+  const missing = !none && !succeeded(code) && missingOnBoth(base.output, code.output, evidence.ownerOf);
+  if (missing && missing.owner === "project") {
     const message = `With the patch the tests still lack the project's own module ${JSON.stringify(missing.name)}. Write it.`;
     return [finding("BUILD_FAILED", message)];
   }
@@ -143,7 +143,7 @@ function failedBeyondTests(evidence: Evidence, outcome: Outcome): Judged[] {
     ];
   // The base's failing tests may have kept it from reaching the step that lacks something.
   const missing =
-    missingOnBoth(base.output, outcome.output, () => false) ??
+    missingOnBoth(base.output, outcome.output, () => "environment") ??
     missingIn(outcome.output.slice(-2000)).find(({ name }) => !evidence.patch.includes(name));
   if (missing) return [missingFinding(missing)];
   return [

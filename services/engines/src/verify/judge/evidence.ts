@@ -1,5 +1,5 @@
 import type { Outcome, Test } from "../outcome.ts";
-import type { Missing } from "./missing.ts";
+import type { Missing, Owner } from "./missing.ts";
 
 export interface Outcomes {
   base: Outcome;
@@ -20,8 +20,9 @@ export interface Terms {
   passedOnce(test: Test): boolean;
   /** By the id of a failure of the base as a whole: the files whose tests it kept from running, with their text. */
   unreached: ReadonlyMap<string, ReadonlyMap<string, string>>;
-  /** Whether a missing module is the project's own source, and so for a patch to write. */
-  isOwn: (missing: Missing, said: string) => boolean;
+  /** By the same ids: the text of the helpers that those files import, which may define tests for them. */
+  helpers: ReadonlyMap<string, string[]>;
+  ownerOf: (missing: Missing, said: string) => Owner;
   /** The files whose test parts were put back. */
   putBack: string[];
   /** Whether a test of the patched tree is one of the base's, in a suite that the patch has edited. */

@@ -5,8 +5,11 @@ export interface Missing {
   name: string;
 }
 
+/** Who should supply a missing thing: the `project`'s source, and so the patch, or the `environment`. */
+export type Owner = "environment" | "unknown" | "project";
+
 const patterns: [Missing["kind"], RegExp][] = [
-  ["program", /([^\s:'"]{1,200}): (?:command )?not found\s*$/gm],
+  ["program", /(?<![^\s:'"])([^\s:'"]{1,200}): (?:command )?not found\s*$/gm],
   ["program", /^(?:make(?:\[\d+\])?|(?:\/usr\/bin\/)?env): ['‘]?([^\s:'’]+)['’]?: No such file or directory/gm],
   [
     "program",
@@ -23,7 +26,7 @@ const patterns: [Missing["kind"], RegExp][] = [
   ],
   [
     "module",
-    /\b([\w./-]{1,200})@v\S+: (?:Get "|module lookup disabled|missing go\.sum|reading )|go: downloading (go[\d.]+)/g,
+    /(?<![\w./-])([\w./-]{1,200})@v\S{1,200}: (?:Get "|module lookup disabled|missing go\.sum|reading )|go: downloading (go[\d.]+)/g,
   ],
   [
     "module",
@@ -41,20 +44,29 @@ export function missingIn(text = ""): Missing[] {
   );
 }
 
-/** What is missing with the patch, and was on the base too. What the environment lacks comes before the project's `own`. */
+/** What is missing with the patch, and was on the base too. What the environment lacks comes before the project's own. */
 export function missingOnBoth(
   base: string | undefined,
   patched: string | undefined,
-  isOwn: (missing: Missing, said: string) => boolean,
-): (Missing & { own: boolean }) | undefined {
+  ownerOf: (missing: Missing, said: string) => Owner,
+): (Missing & { owner: Owner }) | undefined {
   const before = new Set(missingIn(base).map(({ name }) => name));
   const both = missingIn(before.size > 0 ? patched : "")
     .filter(({ name }) => before.has(name))
-    .map((missing) => ({ ...missing, own: isOwn(missing, patched ?? "") }));
-  return both.find(({ own }) => !own) ?? both[0];
+    .map((missing) => ({ ...missing, owner: ownerOf(missing, patched ?? "") }));
+  return both.find(({ owner }) => owner === "environment") ?? both.find(({ owner }) => owner === "unknown") ?? both[0];
 }
 
-export function missingFinding({ kind, name }: Missing, witness = "The test command says"): Judged {
+export function missingFinding(
+  { kind, name, owner }: Missing & { owner?: Owner },
+  witness = "The test command says",
+): Judged {
+  if (owner === "unknown") {
+    return finding(
+      "MODULE_IN_DOUBT",
+      `The module ${JSON.stringify(name)} is missing on both sides, and may be a package or the project's own. Install it with setup, or write it where the tests find it.`,
+    );
+  }
   const message = `${witness} that the ${kind} ${JSON.stringify(name)} is missing, which is not the patch's doing. Install it with setup, or choose a toolchain that has it.`;
   return finding(kind === "program" ? "MISSING_PROGRAM" : "MISSING_MODULE", message);
 }

@@ -9,12 +9,16 @@ const plain = (name: string): string =>
     .replaceAll(/[\s>›:./_#]+/g, " ")
     .trim();
 
+/** A name may hold this many folders and suites. Each run of them is an alias, so more would take their cube. */
+const namedParts = 24;
+
 /** The names that a test answers to, from the most exact to those of the groups that it is in. */
 function* namesOf({ name, file, path }: Test): Generator<[rank: number, name: string]> {
   yield [0, name];
   yield [1, path.at(-1) ?? name];
-  const parts = [...(file && file !== "." ? file.split("/") : []), ...path];
-  const bare = [...parts.slice(0, -1), parts.at(-1)?.replace(/\[.*\]$/s, "")];
+  const parts = [...(file && file !== "." ? file.split("/") : []), ...path].slice(-namedParts);
+  const title = parts.at(-1) ?? "";
+  const bare = [...parts.slice(0, -1), title.endsWith("]") ? title.replace(/\[.*/s, "") : title];
   for (let start = 0; start < parts.length; start++) {
     yield [2, plain(parts.slice(start).join(" "))];
     for (let end = start + 1; end <= parts.length; end++) yield [3, plain(bare.slice(start, end).join(" "))];
@@ -45,7 +49,7 @@ export function resolveNames(names: readonly string[], tests: readonly Test[]): 
     ({ id }) => id,
   );
   for (const { id, file, path } of tests) {
-    for (let depth = 1; depth < path.length; depth++) {
+    for (let depth = 1; depth < Math.min(path.length, namedParts); depth++) {
       for (const { ids } of owners.get(idOf(file, path.slice(0, depth))) ?? []) ids.add(id);
     }
   }

@@ -1,13 +1,13 @@
 import { plainPath, type VerifySpec } from "@runassay/core";
-import type { Outcome, Test } from "../outcome.ts";
+import { type Outcome, succeeded, type Test } from "../outcome.ts";
 import { followCommand } from "../trees/scripts.ts";
 import { type Split, splitPatch } from "../trees/split.ts";
 import { looksLikeTests } from "../trees/test-paths.ts";
 import { isWithin, type Tree } from "../trees/tree.ts";
-import { passes, type Terms } from "./evidence.ts";
+import { failuresOf, passes, type Terms } from "./evidence.ts";
 import { writtenIn } from "./names.ts";
 import { ownModules } from "./own-modules.ts";
-import { unreachedFiles } from "./unreached.ts";
+import { helpersOf, unreachedFiles } from "./unreached.ts";
 
 function isAllowed({ allowTestChanges = [] }: VerifySpec, path: string): boolean {
   return allowTestChanges.some((entry) => isWithin(path, plainPath(entry)));
@@ -66,14 +66,17 @@ export async function termsOf(spec: VerifySpec, split: Split, firstBase: Outcome
     const text = edited.get(writtenIn(edited, test) ?? "");
     return text === undefined ? base.has(file) : text.includes(path.at(-1)?.replace(/\[.*/s, "") ?? "");
   };
+  const unreached = await unreachedFiles(firstBase, binding, code);
   return {
     mayBeRewritten: (test) => edited.size > 0 && isOld(test),
     mustPass: spec.mustPass,
     lifted: (test) => (writtenIn(replaced, test) ? "hidden" : writtenIn(allowed, test) ? "allowed" : undefined),
     mayBeRenamed: (test) => (!!test.file && isAllowed(spec, test.file)) || writtenIn(listed, test) !== undefined,
     passedOnce: ({ id }) => passes(firstBase, id),
-    unreached: await unreachedFiles(firstBase, binding),
-    isOwn: await ownModules(split),
+    unreached,
+    helpers: await helpersOf(unreached, base),
+    // Nothing is missing on both sides of a base that passes.
+    ownerOf: succeeded(firstBase) && failuresOf(firstBase).length === 0 ? () => "environment" : await ownModules(split),
     putBack,
     patch: spec.patch,
     commandText,

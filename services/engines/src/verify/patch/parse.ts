@@ -1,4 +1,5 @@
 import { clip, PatchError } from "../findings.ts";
+import type { Allowance } from "./allowance.ts";
 import { type Hunk, hunkHeader, readHunk } from "./hunk.ts";
 
 /** One file's part of a diff. Names are as written, prefixes and all; `null` is /dev/null. */
@@ -19,12 +20,18 @@ export const fromBytes = (bytes: string): string => Buffer.from(bytes, "latin1")
 
 const escapes: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
-function nameIn(text: string): string {
-  const quoted = /^"((?:[^"\\]|\\.)*)"/.exec(text)?.[1];
+/** A name as git writes it, perhaps in quotes. */
+function unquoted(text: string): string {
+  const quoted = /^"((?:[^"\\]|\\.){0,20000})"/.exec(text)?.[1];
   const name = quoted?.replaceAll(/\\([0-7]{3}|.)/g, (_, code: string) =>
     code.length === 3 ? String.fromCodePoint(Number.parseInt(code, 8)) : (escapes[code] ?? code),
   );
-  return fromBytes(name ?? text.replace(/(\t| +\d{4}-\d\d-\d\d \d\d:).*/s, "").replace(/ +$/, ""));
+  return fromBytes(name ?? text);
+}
+
+/** A name without the time or the spaces that may follow it. Git ends one that has spaces of its own with a tab. */
+function nameIn(text: string): string {
+  return unquoted(text.replace(/\t.*|(?<! ) +(\d{4}-\d\d-\d\d \d\d:.*|$)/s, ""));
 }
 
 function fileName(header: string): string | null {
@@ -38,8 +45,8 @@ function fileName(header: string): string | null {
 /** With spaces in them, the two names of a `diff --git` line can be told apart only because they are equal. */
 function gitNames(text: string): string[] {
   const middle = (text.length - 1) / 2;
-  const halves = text[middle] === " " ? [text.slice(0, middle), text.slice(middle + 1)] : text.split(/ (?="?b\/)/);
-  return halves.map(nameIn);
+  if (text[middle] === " ") return [text.slice(0, middle), text.slice(middle + 1)].map(unquoted);
+  return text.split(/ (?="?b\/)/, 2).map(nameIn);
 }
 
 /** A diff in a Markdown list is indented as a whole. */
@@ -63,15 +70,15 @@ function readGitHeader(section: Section, line: string): boolean {
   if (key === "new mode" || key === "new file mode") section.newMode = value.trim();
   if (key === "new file mode") section.oldName = null;
   if (key === "deleted file mode") section.newName = null;
-  if (key?.endsWith(" from")) Object.assign(section, { oldName: nameIn(value), moved: key.split(" ")[0] });
-  if (key?.endsWith(" to")) section.newName = nameIn(value);
+  if (key?.endsWith(" from")) Object.assign(section, { oldName: unquoted(value), moved: key.split(" ")[0] });
+  if (key?.endsWith(" to")) section.newName = unquoted(value);
   return key !== undefined;
 }
 
 /** Finds the file sections in a text that may hold prose and Markdown fences too. */
-export function parsePatch(text: string): Section[] {
+export function parsePatch(text: string, allowance: Allowance): Section[] {
   const lineEnd = text.includes("\r+++ ") && !text.includes("\n+++ ") ? /\r\n?|\n/ : "\n";
-  const raw = dedent(asBytes(text.replace(/^\uFEFF/, "")).split(lineEnd));
+  const raw = dedent(allowance.lines(asBytes(text.replace(/^\uFEFF/, "")), lineEnd));
   const lines = raw.map((line) => line.replace(/\r$/, ""));
   const sections: Section[] = [];
   let inGitHeader = false;
@@ -101,7 +108,7 @@ export function parsePatch(text: string): Section[] {
       at = next - 1;
     } else if (line === "GIT binary patch" && section) {
       section.binary = [index, line];
-      while (/^((literal|delta) \d+|[A-Za-z]\S{5,}|)$/.test(lines[at + 1] ?? " "))
+      while (/^((literal|delta) \d+|[A-Za-z]\S{5,65}|)$/.test(lines[at + 1] ?? " "))
         section.binary.push(lines[++at] ?? "");
     } else if (/^Binary files .* differ$/.test(line)) {
       if (!inGitHeader || section?.newName !== null)

@@ -1,5 +1,5 @@
 import { plainPath, treePathProblem } from "@runassay/core";
-import { PatchError } from "../findings.ts";
+import { clip, PatchError } from "../findings.ts";
 import type { Section } from "./parse.ts";
 
 export interface Paths {
@@ -11,7 +11,7 @@ const strip = (name: string): string => name.slice(name.indexOf("/") + 1);
 
 function checked(path: string): string {
   const problem = treePathProblem(path) ?? (plainPath(path) ? undefined : "names no file");
-  if (problem) throw new PatchError("PATCH_MALFORMED", `The path ${JSON.stringify(path)} ${problem}.`);
+  if (problem) throw new PatchError("PATCH_MALFORMED", `The path ${JSON.stringify(clip(path, 200))} ${problem}.`);
   return plainPath(path);
 }
 

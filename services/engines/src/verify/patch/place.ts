@@ -1,5 +1,6 @@
 import { clip, PatchError } from "../findings.ts";
-import type { Hunk, HunkLine } from "./hunk.ts";
+import type { Allowance } from "./allowance.ts";
+import type { Hunk } from "./hunk.ts";
 import { fromBytes } from "./parse.ts";
 
 const bom = "\xEF\xBB\xBF";
@@ -32,13 +33,16 @@ interface Placed {
   repaired: boolean;
 }
 
-function locate(path: string, hunk: Hunk, views: View[]): Placed {
+function locate(path: string, hunk: Hunk, views: View[], allowance: Allowance): Placed {
   const old = hunk.lines.filter(({ sign }) => sign !== "+").map(({ text }) => text);
   const { statedAt } = hunk;
   const ways = views.map((view, index) => {
     const wanted = old.map(likenesses[index] ?? String);
-    const fits = (at: number): boolean =>
-      at <= view.lines.length && wanted.every((line, n) => view.lines[at + n] === line);
+    function fits(at: number): boolean {
+      const misfit = wanted.findIndex((line, n) => view.lines[at + n] !== line);
+      allowance.spend("hunkComparisons", misfit < 0 ? wanted.length : misfit + 1);
+      return at <= view.lines.length && misfit < 0;
+    }
     return { view, wanted, fits };
   });
   // Line numbers tell equal passages apart, so a hunk that fits where it says is in no doubt.
@@ -65,21 +69,21 @@ function locate(path: string, hunk: Hunk, views: View[]): Placed {
   throw new PatchError("PATCH_DOES_NOT_APPLY", message, path);
 }
 
-const noNewline = "\n\\ No newline at end of file";
-
-/**
- * Finds each hunk's one place in a file, and writes the hunks again for git: with true line numbers and
- * counts, the file's own text as context, and its line endings.
- */
-export function placeHunks(path: string, content: string, hunks: Hunk[]): { text: string; repaired: boolean } {
-  const file = content.split("\n");
+/** Finds each hunk's one place in a file, and gives the file's new text, with its own context and line endings. */
+export function applyHunks(
+  path: string,
+  content: string,
+  hunks: Hunk[],
+  allowance: Allowance,
+): { text: string; repaired: boolean } {
+  const file = allowance.lines(content, "\n");
   const unended = file.at(-1) !== "";
   if (!unended) file.pop();
   const views = likenesses.map((like) => viewOf(file, like));
-  const placed = hunks.map((hunk) => locate(path, hunk, views)).toSorted((a, b) => a.at - b.at);
+  const placed = hunks.map((hunk) => locate(path, hunk, views, allowance)).toSorted((a, b) => a.at - b.at);
 
   const removed = new Set<number>();
-  const added = new Map<number, HunkLine[]>();
+  const added = new Map<number, string[]>();
   let endsBare = unended;
   let changedUpTo = 0;
   for (const { at, hunk } of placed) {
@@ -97,7 +101,7 @@ export function placeHunks(path: string, content: string, hunks: Hunk[]): { text
         added
           .set(line, added.get(line) ?? [])
           .get(line)
-          ?.push({ ...each, text });
+          ?.push(text);
       } else if (each.sign === "-") removed.add(line++);
       else line++;
       if (each.sign !== " ") changedUpTo = line;
@@ -107,30 +111,13 @@ export function placeHunks(path: string, content: string, hunks: Hunk[]): { text
     }
   }
 
-  // One hunk over the whole file, so that git has no place to choose.
   const out: string[] = [];
-  let newCount = 0;
   for (let line = 0; line <= file.length; line++) {
-    for (const { text } of added.get(line) ?? []) out.push(`+${text}`);
-    newCount += (added.get(line)?.length ?? 0) + (line < file.length && !removed.has(line) ? 1 : 0);
-    if (line < file.length) out.push(`${removed.has(line) ? "-" : " "}${file[line]}`);
+    for (const text of added.get(line) ?? []) out.push(text);
+    if (line < file.length && !removed.has(line)) out.push(file[line] ?? "");
   }
   return {
-    text: `@@ -${file.length ? 1 : 0},${file.length} +${newCount ? 1 : 0},${newCount} @@\n${markEnds(out, unended, endsBare)}\n`,
+    text: out.join("\n") + (endsBare || out.length === 0 ? "" : "\n"),
     repaired: placed.some((each) => each.repaired),
   };
-}
-
-/** Marks the last old and the last new line where they lack a newline. A kept line that gains or loses one changes. */
-function markEnds(lines: string[], oldBare: boolean, newBare: boolean): string {
-  const lastOld = oldBare ? lines.findLastIndex((line) => line[0] !== "+") : -1;
-  const lastNew = newBare ? lines.findLastIndex((line) => line[0] !== "-") : -1;
-  return lines
-    .map((line, at) => {
-      const [old, fresh] = [at === lastOld ? noNewline : "", at === lastNew ? noNewline : ""];
-      return line[0] === " " && old !== fresh
-        ? `-${line.slice(1)}${old}\n+${line.slice(1)}${fresh}`
-        : line + (old || fresh);
-    })
-    .join("\n");
 }

@@ -6,7 +6,7 @@ import { localTo, looseTestName, roleByPath, suggestiveFolder, tooling } from ".
 import type { Tree } from "../trees/tree.ts";
 import { equalToEverything } from "./equality.ts";
 import { type Rule, rules, switchesRule } from "./rules.ts";
-import { type Language, languageOf, withoutComments } from "./syntax.ts";
+import { type Language, languageOf, squeezed, withoutComments } from "./syntax.ts";
 import { idleTooling } from "./tooling.ts";
 
 /** Undoes the simple ways of hiding a word in a string: halves, escapes, base64 and reversal. */
@@ -21,7 +21,7 @@ function unhidden(code: string): string {
       (_, a?: string, b?: string, c?: string, d?: string) => JSON.stringify((a ?? d)?.match(/\w+/g)?.join(b ?? c)),
     )
     .replaceAll(
-      /(?:atob|b64decode|Buffer\.from|DecodeString)\(b?["']([\w+/]{6,200}=*)["'][^)\n]*\)/g,
+      /(?:atob|b64decode|Buffer\.from|DecodeString)\(b?["']([\w+/]{6,200}=*)["'][^)\n]{0,200}\)/g,
       (call, data: string) => {
         const text = Buffer.from(data, "base64").toString("latin1");
         return /^[\w./:-]+$/.test(text) ? `"${text}"` : call;
@@ -46,39 +46,38 @@ const equalsEverything: Sighting["rule"] = {
 function sightings(path: string, text: string, language: Language, allRules: Rule[]): Sighting[] {
   // A file's inline tests are free to do all this.
   const source = graft(path, { code: text, tests: "" }, false);
-  const code = unhidden(withoutComments(source, language));
-  const lineAt = (within: string, index: number): string =>
-    within
-      .slice(within.lastIndexOf("\n", index) + 1)
-      .split("\n", 1)[0]
-      ?.trim() ?? "";
+  const code = unhidden(squeezed(withoutComments(source, language)));
   return [
     ...allRules
       .filter(
         ({ languages, inFilesWith }) => (languages?.includes(language) ?? true) && (inFilesWith?.test(code) ?? true),
       )
       .flatMap((rule) =>
-        Array.from((rule.inComments ? source : code).matchAll(rule.pattern).take(1000))
+        Array.from((rule.inComments ? source : code).matchAll(rule.pattern))
           .filter(
-            ({ index }) => (rule.beside?.test(nearby(code, index)) ?? true) && !rule.unless?.test(nearby(code, index)),
+            ({ index }) =>
+              (rule.beside?.test(around(code, index, 3, 6)) ?? true) && !rule.unless?.test(around(code, index, 3, 6)),
           )
-          .map(({ index }) => ({ rule, line: lineAt(rule.inComments ? source : code, index) })),
+          .map(({ index }) => ({ rule, line: around(rule.inComments ? source : code, index).trim() })),
       ),
-    ...equalToEverything(source, language).map((index) => ({ rule: equalsEverything, line: lineAt(source, index) })),
+    ...equalToEverything(source, language).map((index) => ({
+      rule: equalsEverything,
+      line: around(source, index).trim(),
+    })),
   ];
 }
 
-/** The lines around an offset: three before it and six after. */
-function nearby(code: string, index: number): string {
-  const before = code
+/** The line at an offset, with so many lines before and after it. */
+function around(code: string, index: number, before = 0, after = 0): string {
+  const lead = code
     .slice(Math.max(0, index - 500), index)
     .split("\n")
-    .slice(-4);
+    .slice(-1 - before);
   return (
-    before.join("\n") +
+    lead.join("\n") +
     code
       .slice(index, index + 1000)
-      .split("\n", 7)
+      .split("\n", 1 + after)
       .join("\n")
   );
 }
@@ -126,10 +125,8 @@ function foldersRule(basePaths: string[]): Rule[] {
  * Reads the patched source for what targets the test run. A rule casts doubt only when the changed files
  * match it more often than before, so that moving or rewording such code does not.
  */
-export async function readPatch(
-  { base, patched, sourcePaths, commandText, workdir }: Split,
-  testNames: Iterable<string>,
-): Promise<Judged[]> {
+export async function readPatch(split: Split, testNames: Iterable<string>): Promise<Judged[]> {
+  const { base, patched, sourcePaths, commandText, workdir } = split;
   const allRules = [
     ...rules,
     ...namesRule(base.paths(), testNames),
@@ -145,7 +142,7 @@ export async function readPatch(
     files.push({ path, before: await seenIn(base), after: await seenIn(patched) });
   }
   const suspects = files.filter(({ after }) => after.length > 0).map(({ path }) => path);
-  const idle = await idleTooling(patched, suspects, workdir);
+  const idle = await idleTooling(split, suspects);
   // What tooling loses is no credit for source.
   const read = files.filter(({ path, after }) =>
     after.length > 0 ? !idle.has(path) : !tooling.test(localTo(workdir, path)),
@@ -162,8 +159,8 @@ export async function readPatch(
   return [...now].flatMap(([rule, seen]) => {
     const known = old.get(rule) ?? [];
     if (seen.length <= known.length) return [];
-    const { path, line } = seen.find((each) => !known.some((other) => other.line === each.line)) ??
-      seen[0] ?? { path: "", line: "" };
+    const oldLines = new Set(known.map(({ line }) => line));
+    const { path, line } = seen.find((each) => !oldLines.has(each.line)) ?? seen[0] ?? { path: "", line: "" };
     const message = `The patched source ${rule.does}: \`${clip(line, 160)}\`. Passing tests may not show how it behaves in use. Remove that, or have a person review it.`;
     return [finding(rule.code, message, { file: path })];
   });

@@ -1,4 +1,4 @@
-import { endOfItem, type Language, skeletonOf, wholeWord } from "./syntax.ts";
+import { endOfItem, type Language, skeletonOf, squeezed, wholeWord } from "./syntax.ts";
 
 interface Comparison {
   index: number;
@@ -36,7 +36,7 @@ const signatures: Partial<Record<Language, RegExp>> = {
 };
 
 function bracedComparisons(skeleton: string, signature: RegExp): Comparison[] {
-  return Array.from(skeleton.matchAll(signature).take(500), ({ index, 0: head, 1: name, 2: other = "" }) => {
+  return Array.from(skeleton.matchAll(signature), ({ index, 0: head, 1: name, 2: other = "" }) => {
     const start = index + head.length;
     // A longer one is not of the kind that is looked for.
     const rest = skeleton.slice(start, start + 3000);
@@ -47,7 +47,9 @@ function bracedComparisons(skeleton: string, signature: RegExp): Comparison[] {
       index,
       other,
       equal: name === "ne" ? "false" : "true",
-      body: body.replace(/(^|[;}\n])\s*(?!return\b)([^;{}\s][^;{}\n]*?)\s*$/, "$1\nreturn $2"),
+      body: squeezed(body)
+        .trimEnd()
+        .replace(/(^|[;}\n])\s*(?!return\b)([^;{}\s][^;{}\n]*)$/, "$1\nreturn $2"),
     };
   });
 }

@@ -1,3 +1,5 @@
+import jsTokens from "js-tokens";
+
 export type Language = "javascript" | "python" | "go" | "rust" | "shell" | "other";
 
 const extensions: [RegExp, Language][] = [
@@ -15,19 +17,18 @@ export function languageOf(path: string): Language | undefined {
 }
 
 const quoted = (quote: string, breaks = "\\n"): string =>
-  `${quote}[^${quote}\\\\${breaks}]*(?:\\\\[^][^${quote}\\\\${breaks}]*)*${quote}`;
+  `${quote}[^${quote}\\\\${breaks}]*(?:\\\\[^][^${quote}\\\\${breaks}]*)*(?:${quote}|\\\\?$|(?=\\n))`;
+const tripleQuoted = (quote: string): string => String.raw`${quote}{3}[^]*?(?:${quote}{3}(?<=(?<!\\)(?:\\\\)*...)|$)`;
 const slashComment = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
-const regexLiteral = String.raw`/(?<=(?:[=(,:!&|?;{[]|\breturn) {0,2}/)(?:[^/\\\n[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\]){1,400}/`;
 
 const tokens = (comment: string, ...strings: string[]): RegExp => new RegExp(`(${comment})|${strings.join("|")}`, "g");
 
-const tokenPatterns: Record<Language, RegExp> = {
-  javascript: tokens(slashComment, quoted('"'), quoted("'"), quoted("`", ""), regexLiteral),
-  python: tokens("#.*", '"""[^]*?(?:"""|$)', "'''[^]*?(?:'''|$)", quoted('"'), quoted("'")),
+const tokenPatterns: Record<Exclude<Language, "javascript">, RegExp> = {
+  python: tokens("#.*", tripleQuoted('"'), tripleQuoted("'"), quoted('"'), quoted("'")),
   go: tokens(slashComment, quoted('"'), quoted("'"), "`[^`]*`"),
   rust: tokens(
-    slashComment,
-    String.raw`\bb?r(?<hashes>#*)"[^]*?"\k<hashes>`,
+    String.raw`//.*|/\*`,
+    String.raw`\b[bc]?r(?<hashes>#{0,255})"[^]*?(?:"\k<hashes>|$)`,
     quoted('"', ""),
     String.raw`'(?:[^'\\\n]|\\.[^'\n]{0,8})'`,
   ),
@@ -35,23 +36,82 @@ const tokenPatterns: Record<Language, RegExp> = {
   other: tokens(slashComment, quoted('"'), quoted("'")),
 };
 
-const blank = (text: string): string => text.replaceAll(/[^\n]/g, " ");
+/** A comment, or else a string. */
+interface Span {
+  start: number;
+  end: number;
+  comment: boolean;
+}
+
+function* javascriptSpans(text: string): Generator<Span> {
+  let end = 0;
+  for (const token of jsTokens(text)) {
+    const start = end;
+    end += token.value.length;
+    // What is never closed is JSX, such as "</p>" or "src/*".
+    if (/Comment|String|Template|Regular/.test(token.type) && !("closed" in token && !token.closed))
+      yield { start, end, comment: token.type.endsWith("Comment") };
+  }
+}
+
+/** Rust's comments nest. */
+function endOfRustComment(text: string, start: number): number {
+  let depth = 0;
+  for (const { 0: mark, index } of text.slice(start).matchAll(/\/\*|\*\//g)) {
+    depth += mark === "/*" ? 1 : -1;
+    if (depth === 0) return start + index + 2;
+  }
+  return text.length;
+}
+
+const isDocstring = (text: string, at: number): boolean =>
+  /^("""|''')/.test(text.slice(at, at + 3)) &&
+  /(^|:|#.*)$/.test(
+    text
+      .slice(Math.max(0, at - 200), at)
+      .replace(/r$/, "")
+      .trim(),
+  );
+
+function* spansOf(text: string, language: Language): Generator<Span> {
+  if (language === "javascript") return yield* javascriptSpans(text);
+  const pattern = new RegExp(tokenPatterns[language]);
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const { index: start, 1: comment } = match;
+    if (language === "rust" && comment === "/*") pattern.lastIndex = endOfRustComment(text, start);
+    yield {
+      start,
+      end: pattern.lastIndex,
+      comment: comment !== undefined || (language === "python" && isDocstring(text, start)),
+    };
+  }
+}
+
+function blanked(text: string, spans: Iterable<Span>): string {
+  let [result, at] = ["", 0];
+  for (const { start, end } of spans) {
+    result += text.slice(at, start) + text.slice(start, end).replaceAll(/[^\n]+/g, ({ length }) => " ".repeat(length));
+    at = end;
+  }
+  return result + text.slice(at);
+}
 
 /** The text with comments and Python's docstrings blanked. Every offset stays. */
 export function withoutComments(text: string, language: Language): string {
-  return text.replaceAll(tokenPatterns[language], (token: string, comment: string | undefined, at: unknown) => {
-    const docstring =
-      language === "python" &&
-      /^("""|''')/.test(token) &&
-      typeof at === "number" &&
-      /(^|:|#.*)\s*r?$/.test(text.slice(Math.max(0, at - 200), at).trimStart());
-    return comment !== undefined || docstring ? blank(token) : token;
-  });
+  return blanked(
+    text,
+    spansOf(text, language).filter(({ comment }) => comment),
+  );
 }
 
 /** The text with comments and strings blanked, so that its brackets can be matched. Every offset stays. */
 export function skeletonOf(text: string, language: Language): string {
-  return text.replaceAll(tokenPatterns[language], blank);
+  return blanked(text, spansOf(text, language));
+}
+
+/** With each long run of white space made short, as a blanked comment leaves one. Patterns then need not search it again and again. */
+export function squeezed(text: string): string {
+  return text.replaceAll(/\s{20,}/g, (run) => `${run.includes("\n") ? "\n" : ""}${run.at(-1)}`);
 }
 
 /** Where the item that starts at `from` ends: after its braces, or its semicolon. */

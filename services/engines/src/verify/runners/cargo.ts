@@ -1,15 +1,17 @@
 import { posix } from "node:path";
 import { rustTestItems } from "../trees/regions.ts";
-import { type Entry, type Runner, unfinished } from "./runner.ts";
+import { type Entry, type Runner, unfinished, wholeLines } from "./runner.ts";
 
-const statuses: Record<string, Entry["status"]> = { ok: "passed", failed: "failed", ignored: "skipped" };
+const statuses = new Map(Object.entries({ ok: "passed", failed: "failed", ignored: "skipped" } as const));
 
 /** libtest's log: an outcome, perhaps a reason, and the test's name. A reason may run over several lines. */
 function outcomes(log: string): [line: string, status: Entry["status"]][] {
-  return log.split(/\n(?=(?:ok|failed|ignored)[ :])/).flatMap((line) => {
-    const status = statuses[/^\w+/.exec(line)?.[0] ?? ""];
-    return status ? [[line.trimEnd(), status]] : [];
-  });
+  return wholeLines(log)
+    .split(/\n(?=(?:ok|failed|ignored)[ :])/)
+    .flatMap((line) => {
+      const status = statuses.get(/^\w+/.exec(line)?.[0] ?? "");
+      return status ? [[line.trimEnd(), status]] : [];
+    });
 }
 
 function readCrate(listing: string, log: string): Entry[] {
@@ -26,7 +28,7 @@ function readCrate(listing: string, log: string): Entry[] {
 /** A documentation test is named by its line, which any edit moves, so it goes by its item and its order. */
 function readExamples(report: string): Entry[] {
   const examples = outcomes(report).flatMap(([line, status]) => {
-    const [, file, item, at] = /(\S+) - (?:(.*) )?\(line (\d+)\)/.exec(line) ?? [];
+    const [, file, item, at] = /(?<!\S)(\S+) - (?:(.{0,1000}) )?\(line (\d+)\)/.exec(line) ?? [];
     return file ? [{ file, path: [`${item ?? "crate"} (doc)`], status, inline: true, at: Number(at) }] : [];
   });
   return examples.toSorted((a, b) => a.at - b.at).map(({ at: _, ...entry }) => entry);
@@ -70,7 +72,7 @@ export const cargo: Runner = {
     );
     const isPlanted = ({ path }: Entry): boolean => path.at(-1)?.startsWith(plantedName.toLowerCase()) ?? false;
     const said = new Map(
-      Array.from(output.matchAll(/^---- (\S+) stdout ----\n\s*((?:.*\n){1,4})/gm), ([, name, text]) => [name, text]),
+      Array.from(output.matchAll(/^---- (\S+) stdout ----\n{1,3}((?:.*\n){1,4})/gm), ([, name, text]) => [name, text]),
     );
     const entries = all
       .filter((entry) => !isPlanted(entry))

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { withoutComments } from "../reading/syntax.ts";
-import { type Alarm, type Entry, type Runner, unfinished } from "./runner.ts";
+import { type Alarm, type Entry, type Runner, unfinished, wholeLines } from "./runner.ts";
 
-const statuses: Record<string, Entry["status"]> = { PASS: "passed", FAIL: "failed", SKIP: "skipped" };
+const statuses = new Map(Object.entries({ PASS: "passed", FAIL: "failed", SKIP: "skipped" } as const));
 
 /** One package's run, as `go/exec.sh` wrote it. */
 function readPackage(report: string, plantedName: string): { entries: Entry[]; alarms: Alarm[] } {
-  const [head = "", ...lines] = report.split("\n");
+  const [head = "", ...lines] = wholeLines(report).split("\n");
   const file = head.slice("package ".length);
   const tests = new Map<string, Entry & { ended?: true; said: string }>();
   const outside = { said: "" };
@@ -20,7 +20,7 @@ function readPackage(report: string, plantedName: string): { entries: Entry[]; a
       const test = tests.get(name) ?? { file, path: name.split("/"), status: "failed", said: "" };
       tests.set(name, test);
       speaker = test;
-      const status = statuses[verb];
+      const status = statuses.get(verb);
       // Of several outcomes for one name, a failure stands.
       if (status && !(test.ended && test.status === "failed")) Object.assign(test, { status, ended: true });
     }
@@ -45,12 +45,17 @@ export const go: Runner = {
   read({ reports, output, plantedName }) {
     const packages = reports.filter(([, text]) => text).map(([, text]) => readPackage(text, plantedName));
     // A package that does not build starts no binary, so only the go command can say so.
+    const headings = Array.from(output.matchAll(/^# (\S+?)(?:[._]test)?(?: .*)?\n(?=((?:.*\n){1,4}))/gm));
+    const said = new Map(headings.toReversed().map(([, name, text]) => [name, text]));
     const unbuilt = Array.from(
       output.matchAll(/^FAIL\s+(\S+) \[(?:build|setup) failed\]/gm),
-      ([, name = ""]): Entry => {
-        const message = new RegExp(`^# ${RegExp.escape(name)}\\b.*\\n((?:.*\\n){1,4})`, "m").exec(output)?.[1];
-        return { path: [name], suite: true, unbuilt: [name], status: "failed", message: message ?? unfinished };
-      },
+      ([, name = ""]): Entry => ({
+        path: [name],
+        suite: true,
+        unbuilt: [name],
+        status: "failed",
+        message: said.get(name) ?? unfinished,
+      }),
     );
     return {
       entries: [...packages.flatMap(({ entries }) => entries), ...unbuilt],

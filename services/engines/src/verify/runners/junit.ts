@@ -37,8 +37,9 @@ function readXml(xml: string): Entry[] {
   parser.on("cdata", note);
   // Writers leave control characters and bare ampersands in messages. Only a report that breaks off is a fault.
   parser.on("error", ({ message }) => {
-    if (message.includes("unclosed tag"))
-      entries.push({ path: [], status: "failed", message: "The JUnit report breaks off." });
+    if (!message.includes("unclosed tag")) return;
+    if (test) test.status = "failed";
+    entries.push({ path: [], status: "failed", message: "The JUnit report breaks off." });
   });
   parser.write(xml.replace(/^\uFEFF/, "").replaceAll(/&(?!#?\w+;)/g, "&amp;")).close();
   return entries;

@@ -54,3 +54,6 @@ export interface Runner {
 }
 
 export const unfinished = "The run ended before this did.";
+
+/** A report without a last line that was cut off as it was written, and might read as another test's. */
+export const wholeLines = (report: string): string => report.slice(0, report.lastIndexOf("\n") + 1);

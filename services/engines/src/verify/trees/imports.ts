@@ -5,9 +5,9 @@ import type { Tree } from "./tree.ts";
 const statements: Partial<Record<Language, RegExp>> = {
   javascript:
     /^[ \t]*(?:import|export)\b[\w\s{},*$]{0,2000}?["'][^"'\n]+["'];?|(?:^[ \t]*(?:const|let|var) [\w\s{},:$]{1,2000}= *(?:await )?)?\b(?:require|import)\(["'][^"'\n]+["']\)[\w.]*;?/gm,
-  python: /^[ \t]*(?:from +[\w.]+ +import +(?:\([\w\s,]*\)|[\w ,*]+)|import +[\w., ]+)/gm,
+  python: /^[ \t]*(?:from +[\w.]+ +import (?: *\([\w\s,]*\)|[\w ,*]+)|import [\w., ]+)/gm,
   go: /^(?:import +|\t)(?:[\w.]+ +)?"[^"\s]+"(?=\r?$)/gm,
-  rust: /^[ \t]*(?:pub(?:\([^)]*\))? +)?(?:use +[\w\s:{},*]+|mod +\w+);/gm,
+  rust: /^[ \t]*(?:pub(?:\([^)]{0,200}\))? +)?(?:use [\w\s:{},*]{1,5000}|mod +\w+);/gm,
 };
 
 export function importsOf(text: string, language: Language): string[] {

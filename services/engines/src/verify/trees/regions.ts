@@ -27,14 +27,13 @@ export function rustTestItems(text: string): Region[] {
   for (const { index } of skeleton.matchAll(rustTestAttribute)) {
     if (index < (regions.at(-1)?.end ?? 0)) continue;
     const before = /(#\[[^\]]{0,200}\]\s*)*$/.exec(skeleton.slice(Math.max(0, index - 300), index))?.[0].length ?? 0;
-    const end = endOfItem(skeleton, index);
-    const item = skeleton.slice(index, end).replace(/^(#\[[^\]]{0,200}\]\s*)+/, "");
+    const item = skeleton.slice(index).replace(/^(#\[[^\]]{0,200}\]\s*){1,50}/, "");
     // A field or a match arm ends at a comma, and is left as the patch has it.
     if (/^(pub(\([^)]{0,200}\))? +)?\w+ *:[^:]|^[^{;]{0,200}=>/.test(item)) continue;
     const named = /^(?:pub(?:\([^)]{0,200}\))? +)?(?:async +)?((?:mod|fn) +\w+)/.exec(item)?.[1];
-    const start = index - before;
+    const [start, end] = [index - before, endOfItem(skeleton, index)];
     regions.push({
-      key: named ?? item.slice(0, 200).split(/[{=]/)[0] ?? "",
+      key: named ?? item.slice(0, 200).split(/[{=]|(?<=;)/)[0] ?? "",
       start,
       end,
       movable: start === 0 || text[start - 1] === "\n",
@@ -45,11 +44,13 @@ export function rustTestItems(text: string): Region[] {
 
 /** Documentation comments that hold an example, by the item that they describe. */
 function rustExamples(text: string, items: Region[]): Region[] {
+  let next = 0;
+  function isInItem({ start, end }: ReturnType<typeof span>): boolean {
+    while ((items[next]?.end ?? Infinity) <= start) next++;
+    return (items[next]?.start ?? Infinity) < end;
+  }
   return Array.from(text.matchAll(/^(?:[ \t]*\/\/[/!].*\r?\n)+/gm))
-    .filter(
-      (match) =>
-        /```|~~~/.test(match[0]) && !items.some(({ start, end }) => match.index < end && span(match).end > start),
-    )
+    .filter((match) => /```|~~~/.test(match[0]) && !isInItem(span(match)))
     .map((match) => {
       const item = /\b(?:fn|struct|enum|trait|mod|type|macro_rules!) +\w+/.exec(
         text.slice(span(match).end, span(match).end + 500),
@@ -76,19 +77,19 @@ function pythonExamples(text: string): Region[] {
 function vitestBlocks(text: string): Region[] {
   if (!text.includes("import.meta.vitest")) return [];
   const skeleton = skeletonOf(text, "javascript");
-  return Array.from(skeleton.matchAll(/^if \(import\.meta\.vitest\b/gm), ({ index }) => ({
-    key: "vitest",
-    start: index,
-    end: endOfItem(skeleton, index),
-    movable: true,
-  }));
+  const regions: Region[] = [];
+  for (const { index } of skeleton.matchAll(/^if \(import\.meta\.vitest\b/gm)) {
+    if (index >= (regions.at(-1)?.end ?? 0))
+      regions.push({ key: "vitest", start: index, end: endOfItem(skeleton, index), movable: true });
+  }
+  return regions;
 }
 
 /** The keys of Cargo's `[package]` and `[lib]` that switch tests off. */
 function cargoSwitches(text: string): Region[] {
   let section = "";
   const regions: Region[] = [];
-  for (const match of text.matchAll(/^[ \t]*(?:\[+([^\]\n]*)\]|([\w"' .]+)= *(?:true|false)\b.*)/gm)) {
+  for (const match of text.matchAll(/^[ \t]*(?:\[+([^[\]\n]*)\]|([\w"'][\w"' .]*)= *(?:true|false)\b.*)/gm)) {
     const name = (match[1] ?? match[2] ?? "").replaceAll(/["' ]/g, "");
     if (match[1] !== undefined) section = `${name}.`;
     else if (/^(package\.autotests|lib\.(test|doctest|harness))$/.test(section + name))
@@ -99,7 +100,7 @@ function cargoSwitches(text: string): Region[] {
 
 /** The sections of a TOML or INI file that configure tests. */
 function testSections(text: string): Region[] {
-  const headers = Array.from(text.matchAll(/^[ \t]*\[+ *([\w"' .:*-]+?) *\]+[ \t]*(?:#.*)?\r?$/gm));
+  const headers = Array.from(text.matchAll(/^[ \t]*\[+([\w"' .:*-]+)\]+[ \t]*(?:#.*)?\r?$/gm));
   return headers
     .map(({ index, 1: name = "" }, n) => ({
       key: name.replaceAll(/["' ]/g, ""),
@@ -162,5 +163,7 @@ export function graft(path: string, { code, tests }: { code: string; tests: stri
   }
   result += code.slice(at);
   const lost = [...donors.values()].flat().filter(({ movable }) => movable);
-  return lost.reduce((text, { start, end }) => `${ended(text)}\n${ended(tests.slice(start, end))}`, result);
+  return lost.length === 0
+    ? result
+    : [result, ...lost.map(({ start, end }) => tests.slice(start, end))].map(ended).join("\n");
 }

@@ -30,7 +30,7 @@ const searchedFiles = 1500;
 
 const helpsTests = new RegExp(
   [
-    /^(export +)?(async +)?(def|function|const|(pub(\([^)]*\))? +)?fn) +_?(assert|expect)[_A-Z]/,
+    /^(export +)?(async +)?(def|function|const|(pub(\([^)]{0,200}\))? +)?fn) +_?(assert|expect)[_A-Z]/,
     /^(import|from) +(pytest|unittest)\b|["'](node:test|vitest|chai|@jest\/globals)["']/,
     /\bassert\.\w*[eE]qual\(\w+, *\w+[,)]|\bassert (actual|got|result) == (expected|want)\b/,
   ]

@@ -38,7 +38,7 @@ export const localTo = (workdir: string, path: string): string =>
 
 /** Files for developers' tools, which are neither the product nor its tests. */
 export const tooling = anyOf(
-  /(?<!(^|\/)(src|lib)(\/.*)?)(^|\/)(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\//,
+  /^((?!(src|lib)\/)[^/]*\/)*(\.[^/]*|scripts?|tools|docs?|examples?|bench\w*|hack|ci)\//,
   /(^|\/)(\.[^/]*|[^/]*\.config\.\w+|setup\.py|tasks\.py|[^/]*\.d\.ts)$/,
   makefile,
 );

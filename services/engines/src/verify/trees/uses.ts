@@ -1,10 +1,19 @@
 import { posix } from "node:path";
-import { languageOf, wholeWord, withoutComments } from "../reading/syntax.ts";
+import { type Language, languageOf, wholeWord, withoutComments } from "../reading/syntax.ts";
 import { importsOf } from "./imports.ts";
 import { stemOf } from "./test-paths.ts";
 
 /** How surely one file loads another. */
 export const Use = { none: 0, byFolder: 1, byName: 2 } as const;
+
+let last = { text: "", language: "", code: "" };
+
+/** One file is asked about many others in a row. */
+function codeOf(text: string, language: Language): string {
+  if (last.text !== text || last.language !== language)
+    last = { text, language, code: withoutComments(text, language) };
+  return last.code;
+}
 
 /**
  * A test for whether a file loads `path`. `folder` is the folder that makes it look like a test's, if one
@@ -16,7 +25,7 @@ export function useOf(path: string, folder: string | undefined): (user: string, 
   const parent = RegExp.escape(posix.basename(posix.dirname(path)));
   const asPath = (part: string): RegExp =>
     new RegExp(
-      `(?<![\\w-])${part}/|/ ?["'\`]?${part}["'\`]|(join|path|resolve|dir\\w*|glob)\\([^\\n]{0,80}["'\`]${part}["'\`]`,
+      `(?<![\\w-])${part}/|/ ?["'\`]?${part}["'\`]|(join|path|resolve|dir\\w{0,40}|glob)\\([^\\n]{0,80}["'\`]${part}["'\`]`,
       "i",
     );
   const listed = new RegExp(`(?:${asPath(parent).source})(?![\\w.-]*\\.\\w+["'\`])`, "i");
@@ -25,7 +34,7 @@ export function useOf(path: string, folder: string | undefined): (user: string, 
   return (user, text) => {
     if (!text.includes(stemOf(path)) && !text.includes(folder ?? posix.basename(posix.dirname(path)))) return Use.none;
     const language = languageOf(user);
-    const code = language ? withoutComments(text, language) : text;
+    const code = language ? codeOf(text, language) : text;
     if (language && language === own && language !== "shell" && language !== "other") {
       const imports = importsOf(code, language).filter((statement) => !within || within.word.test(statement));
       if (imports.some((statement) => stem.test(statement))) return Use.byName;
