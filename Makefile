@@ -1,7 +1,7 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
-.PHONY: pack demo test bench lint build generate format node
+.PHONY: pack demo test fuzz bench lint build generate format node
 
 # Verifies three patches to a sample project, and checks a receipt.
 demo: build
@@ -13,6 +13,14 @@ test: lint build
 	@scripts/tools.sh git bubblewrap openssl pytest go cargo postgres nats chromium callers
 	@node scripts/make-math-parts.ts
 	vitest run --project local
+
+# The parsers' properties on many more inputs, and a search for input that takes more than linear time.
+SEED ?= $(shell echo $$RANDOM)
+TIMES ?= 20
+fuzz: node_modules/.installed
+	@scripts/tools.sh git
+	seed=$(SEED); echo "SEED=$$seed"; FUZZ_SEED=$$seed FUZZ_TIMES=$(TIMES) vitest run --project local --testTimeout=0 .fuzz. && \
+	  node test/bench/growth.ts --seed $$seed --tries $$((10 * $(TIMES)))
 
 # Speed and memory: see docs/performance.md. BENCH chooses by name, and DATA=DIR adds the studies of accuracy.
 bench: build
