@@ -28,14 +28,26 @@ async function fromPdf(bytes: Uint8Array): Promise<Extracted> {
   }
 }
 
+/** What a zip's directory says that it unpacks to. One that understates it meets the limit of memory instead. */
+function unpackedBytes(zip: Buffer): number {
+  const end = zip.lastIndexOf("PK\x05\x06");
+  let bytes = 0;
+  let at = end < 0 || end + 20 > zip.length ? -1 : zip.indexOf("PK\x01\x02", zip.readUInt32LE(end + 16));
+  for (; at >= 0 && at + 46 <= end; at = zip.indexOf("PK\x01\x02", at + 46)) bytes += zip.readUInt32LE(at + 24);
+  return bytes;
+}
+
 async function extract(wanted: Parse): Promise<Extracted> {
   if (wanted.format === "pdf") return fromPdf(wanted.bytes);
   const { fromHtml } = await import("./html.ts");
   if (wanted.format === "html") return fromHtml(wanted.text);
+  const buffer = Buffer.from(wanted.bytes);
+  if (unpackedBytes(buffer) > limits.docxUnpackedBytes)
+    throw new Error(`It unpacks to over ${formatBytes(limits.docxUnpackedBytes)}. Split it.`);
   const { default: mammoth } = await import("mammoth");
   const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));
   const options = { convertImage, styleMap: ["p[style-name='Title'] => h1:fresh"] };
-  return fromHtml((await mammoth.convertToHtml({ buffer: Buffer.from(wanted.bytes) }, options)).value);
+  return fromHtml((await mammoth.convertToHtml({ buffer }, options)).value);
 }
 
 if (workerData === role) {
