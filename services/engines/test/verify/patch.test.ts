@@ -51,6 +51,12 @@ describe("a patch as an agent writes it", () => {
     });
   });
 
+  it("drops no change that follows blank lines, where its counts end", async () => {
+    expect(await apply({ f: "a\n\n\nb\n" }, "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n \n \n+c\n b\n")).toEqual({
+      f: "A\n\n\nc\nb\n",
+    });
+  });
+
   it("applies with paths from the workdir", async () => {
     expect(await apply(files, clean.replaceAll("src/", ""), "src")).toEqual(wanted);
   });

@@ -54,7 +54,8 @@ async function shapeOf(sample: string): Promise<{ delimiter: string; width: numb
       delimiter,
       // Some programs end every row but the header with a separator.
       width: alike.some((row) => row.at(-1)) ? cells : cells - 1,
-      votes: cells > 1 && alike.length >= rows.length / 3 ? alike.length : 0,
+      // A share, since the wrong separator makes a row of each line of a quoted cell.
+      votes: cells > 1 && alike.length >= rows.length / 3 ? alike.length / rows.length : 0,
     }));
   });
   const [best] = shapes.toSorted((a, b) => b.votes - a.votes || b.width - a.width);

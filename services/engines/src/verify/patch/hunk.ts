@@ -41,6 +41,13 @@ function moreChanges(lines: string[], from: number): boolean {
   return false;
 }
 
+/** Whether the first line after some blank ones is a hunk's, and no item of a list, rule or header. */
+function goesOn(lines: string[], from: number): boolean {
+  let at = from;
+  while (lines[at]?.trim() === "") at++;
+  return !startsFile(lines, at) && /^(?!---\r?$)([ +-]( {2}|\S|\t)|[+-]\r?$)/.test(lines[at] ?? "");
+}
+
 /**
  * Reads the hunk whose header is at `start`. Agents miscount, so it runs for as long as the lines look like a
  * hunk's. The counts only settle whether a list after a blank line, or a mail signature, belongs to it.
@@ -59,11 +66,7 @@ export function readHunk(lines: string[], start: number): { hunk: Hunk; next: nu
     const line = lines[at] ?? "";
     const sign = isBlank(line) ? " " : line[0];
     const last = body.at(-1);
-    if (
-      counted() &&
-      (/^-- \r?$/.test(line) || (line.trim() === "" && !/^([ +-] {2}|[ +-]\S|[ +-]\t)/.test(lines[at + 1] ?? "")))
-    )
-      break;
+    if (counted() && (/^-- \r?$/.test(line) || (line.trim() === "" && !goesOn(lines, at)))) break;
     if (sign === "\\" && last) last.noNewline = true;
     else if (sign === " " || sign === "+" || sign === "-") {
       body.push({ sign, text: isBlank(line) ? line : line.slice(1) });
