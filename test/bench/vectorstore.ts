@@ -11,6 +11,7 @@ import { connect } from "@runassay/mesh/rpc/client";
 import { openStore } from "@runassay/vectorstore/index/tables";
 import { SignsCache } from "@runassay/vectorstore/index/vectors";
 import { search } from "@runassay/vectorstore/search/search";
+import { sql } from "kysely";
 import { getLoadablePath } from "sqlite-vec";
 import { meshAuthority } from "../support/certificates.ts";
 import { createKey, startCli, startServer } from "../support/cli.ts";
@@ -21,7 +22,7 @@ import { tempFolder } from "../support/folders.ts";
 import { openLocal } from "../support/local.ts";
 import { freePort } from "../support/processes.ts";
 import { startPostgres } from "../support/servers.ts";
-import { medianMs, peakMb, timed } from "./lib/measure.ts";
+import { cpuMs, medianMs, peakMb, timed } from "./lib/measure.ts";
 import { atMost, table, type Row } from "./lib/report.ts";
 
 let seed = 1;
@@ -126,10 +127,16 @@ async function measure(open: typeof onPostgres | typeof onSqlite, count: number)
   let short = 0;
   const searchMs = (ask: (query: string, at: number) => Promise<{ hits: unknown[] }>) =>
     medianMs(queries.length, async (at) => (short += Number((await ask(queries[at]!, at)).hits.length !== 10)));
-  const plainMs = await searchMs((query) => direct(query));
+  const databaseCpuMs = async () =>
+    store.dialect === "postgres"
+      ? cpuMs((await sql<any>`select pg_backend_pid() as pid`.execute(store.db)).rows[0].pid)
+      : 0;
+  const before = await databaseCpuMs();
+  const { value: plainMs, cpu } = await timed(() => searchMs((query) => direct(query)));
+  const plainCpuMs = (cpu + (await databaseCpuMs()) - before) / queries.length;
   const filteredMs = await searchMs((query, at) => direct(query, { shelf: at % (count / 100) }));
   const restMs = await searchMs((query) => knowledge.search("default", { query, limit: 10 }));
-  return { count, first, storeMb, plainMs, filteredMs, restMs, short, again: await ingest(site, folder) };
+  return { count, first, storeMb, plainMs, plainCpuMs, filteredMs, restMs, short, again: await ingest(site, folder) };
 }
 
 const [figures, targets] = [[] as Row[], [] as Row[]];
@@ -146,6 +153,7 @@ for (const [name, open] of Object.entries({ SQLite: onSqlite, Postgres: onPostgr
       "Store, MB": one.storeMb,
       "Command, MB": one.first.megabytes,
       "Search, ms": one.plainMs,
+      "Its mean CPU, ms": one.plainCpuMs,
       "Filtered, ms": one.filteredMs,
       "Over REST, ms": one.restMs,
     })),
