@@ -2,16 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import {
-  command,
-  example,
-  installRelease,
-  kube,
-  newNamespace,
-  restricted,
-  sharedRelease,
-  uniqueName,
-} from "../support/cluster.ts";
+import { command, example, kube, newNamespace, restricted, sharedRelease, uniqueName } from "../support/cluster.ts";
 import { tempFolder } from "../support/folders.ts";
 
 const postgres = `
@@ -52,12 +43,8 @@ it("passes helm test, finishes a Run and announces it", { timeout: 400_000 }, as
     home.apply({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "ca" }, data: { "ca.crt": files.CERT } }),
   ]);
 
-  await using uninstall = new AsyncDisposableStack();
-  uninstall.defer(async () => {
-    await command("helm", ["uninstall", "runassay", "-n", home.namespace, "--no-hooks"]);
-  });
   const url = `postgres://team@db.${servers.namespace}:5433/assay?sslmode=verify-full`;
-  const release = await installRelease(home.namespace, {
+  const release = await home.install({
     postgres: { external: { url, passwordSecret: "logins", caConfigMap: "ca" } },
     nats: { external: { url: `nats://bus.${servers.namespace}:4223`, tokenSecret: "logins" } },
     toolchains: { node: { verify: { minPods: 0 } } },
