@@ -70,9 +70,9 @@ describe("a pool", () => {
     return {
       retireWorker: pools.retireWorker,
       engine: () => space.get("engines", name),
-      reconcile(pods: any[] = []) {
+      reconcile(pods: any[] = [], queued = 0) {
         for (const pod of pods) pool.saw(pod, false);
-        return pool.reconcile({ engine, pods, queued: 0, waiting: 0, running: 0, busyWorkers: [] });
+        return pool.reconcile({ engine, pods, queued, waiting: queued, running: 0, busyWorkers: [] });
       },
       pods: () => space.list("pods", { labelSelector: `runassay.dev/engine=${name}` }),
     };
@@ -107,6 +107,24 @@ describe("a pool", () => {
     const pool = await blindPool({ ...kube, create: () => Promise.reject(down) });
     await pool.reconcile();
     expect(condition(await pool.engine(), "Ready")).toMatchObject({ reason: "PodRefused", message: down.message });
+  });
+
+  it("replaces a warm pod that takes none of the waiting runs for a minute", async () => {
+    const pool = await blindPool(kube, { minPods: 1, maxPods: 1 });
+    await pool.reconcile();
+    const [made] = await pool.pods();
+    const warm = {
+      ...made,
+      status: { phase: "Running", containerStatuses: [{ name: "agent", state: { running: {} } }] },
+    };
+    async function after(seconds: number, queued: number) {
+      vi.setSystemTime(Date.now() + 1000 * seconds);
+      await pool.reconcile([warm], queued);
+      return pool.retireWorker.mock.calls.length;
+    }
+    expect([await after(0, 1), await after(40, 0), await after(40, 1), await after(40, 1)]).toEqual([0, 0, 0, 0]);
+    expect(await after(40, 1)).toBe(1);
+    expect(await pool.pods()).toEqual([]);
   });
 
   it("replaces the pods of a node that stopped answering, though they never finish terminating", async () => {

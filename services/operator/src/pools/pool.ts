@@ -35,6 +35,8 @@ const tickMs = 1000;
 const resyncMs = 300_000;
 /** A pod that has run this long shows that the template works. */
 const soundMs = 15_000;
+/** A warm pod that leaves runs waiting for this long has stopped asking for them, as a frozen one does. */
+const deafMs = 60_000;
 /** An Engine may come a moment after its first run, as during an install. */
 const noEngineSeconds = 15;
 
@@ -53,6 +55,8 @@ export class Pool {
   /** Pods that were seen with a run. */
   readonly #used = new Set<string>();
   readonly #described = new Set<string>();
+  /** Since when each warm pod has taken none of the runs that wait. */
+  #idlingSinceMs = new Map<string, number>();
   #hash = "";
   #surplusSinceMs: number | undefined;
   #writtenMs = 0;
@@ -158,8 +162,11 @@ export class Pool {
     ]);
     this.#surplusSinceMs = plan.surplus.length > 0 ? (this.#surplusSinceMs ?? Date.now()) : undefined;
     const idle = Date.now() - (this.#surplusSinceMs ?? Infinity) >= 1000 * spec.idleSeconds;
+    const idling = queued > 0 ? warm.map(({ metadata }) => metadata.name) : [];
+    this.#idlingSinceMs = new Map(idling.map((name) => [name, this.#idlingSinceMs.get(name) ?? Date.now()]));
     for (const { pod, name, state } of views) {
-      if (state === "outdated" || (idle && plan.surplus.includes(name))) await this.#retire(pod);
+      const deaf = Date.now() - (this.#idlingSinceMs.get(name) ?? Infinity) >= deafMs;
+      if (state === "outdated" || deaf || (idle && plan.surplus.includes(name))) await this.#retire(pod);
     }
     await this.#starter.start(template, plan.create);
 
