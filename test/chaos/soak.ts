@@ -16,9 +16,17 @@ const { values: flags } = parseArgs({
 
 /** The operator holds each Run until it expires, so its memory can level off only if they do. */
 const ttlSeconds = 60;
+/** V8 lets garbage pile up for many minutes, which looks like a leak. This collects it, and logs what is still held. */
+const collector = `if (process.getBuiltinModule("worker_threads").isMainThread) setInterval(() => {
+  process.getBuiltinModule("v8").setFlagsFromString("--expose-gc");
+  process.getBuiltinModule("vm").runInNewContext("gc")();
+  const { heapUsed, external } = process.memoryUsage();
+  console.error("held", (heapUsed + external) / 2 ** 20);
+}, 20_000).unref();`;
+const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(collector)}` };
 /** Pools of a fixed size, so that the same pods serve throughout. */
 const engines = Object.fromEntries(
-  ["task", "ask", "atlas", "convex", "yamada"].map((pool) => [pool, { minPods: 1, maxPods: 1 }]),
+  ["task", "ask", "atlas", "convex", "yamada"].map((pool) => [pool, { minPods: 1, maxPods: 1, env }]),
 );
 
 /** Anonymous resident memory in MiB, as the kubelet reports it, by pod and the container's start. */
@@ -34,7 +42,9 @@ async function memoryOf({ release }: Stage) {
     });
 }
 
-await withStage("soak", [{ engines, mirror: { ttlSeconds } }], async (stage) => {
+const listed = (quarters: number[]) => quarters.map((mib) => mib?.toFixed(1)).join(", ");
+
+await withStage("soak", [{ serviceDefaults: { env }, engines, mirror: { ttlSeconds } }], async (stage) => {
   const load = createLoad(stage, AbortSignal.timeout(60_000 * (Number(flags.minutes) + 6)), {
     ttlSecondsAfterFinished: ttlSeconds,
   });
@@ -45,18 +55,25 @@ await withStage("soak", [{ engines, mirror: { ttlSeconds } }], async (stage) => 
   for (; Date.now() < end; await sleep(10_000)) samples.push(...(await memoryOf(stage)));
   await flowing.then(load.drained);
 
-  const rows = [...Map.groupBy(samples, ({ pod }) => pod)].map(([Pod, own]) => {
+  async function rowOf([Pod, own]: [string, Awaited<ReturnType<typeof memoryOf>>]) {
+    const log = await stage.release.kubectl(["logs", Pod]);
+    const held = Array.from(log.matchAll(/^held (\S+)$/gm), ([, mib]) => Number(mib));
     const { quarters, keepsGrowing } = growthOf(own.map(({ mib }) => mib));
     const restarted = new Set(own.map(({ started }) => started)).size > 1;
-    const Result = restarted ? "**restarted**" : keepsGrowing ? "**keeps growing**" : "level";
-    return { Pod, ...Object.fromEntries(quarters.map((mib, at) => [`Quarter ${at + 1}`, mib.toFixed(1)])), Result };
-  });
+    return {
+      Pod,
+      Resident: listed(quarters),
+      "Held by JavaScript": held.length > 0 ? listed(growthOf(held).quarters) : "",
+      Result: restarted ? "**restarted**" : keepsGrowing ? "**keeps growing**" : "level",
+    };
+  }
+  const rows = await Promise.all([...Map.groupBy(samples, ({ pod }) => pod)].map(rowOf));
   const { submissions } = load;
   const wrong = submissions.filter(({ tookMs, firstOutcome, case: name }) => {
     return tookMs === undefined || (firstOutcome ?? expected[name]) !== expected[name];
   });
   table(
-    `Median MiB over ${flags.minutes} minutes and ${submissions.length} runs, of which ${wrong.length} went wrong`,
+    `Median MiB in each quarter of ${flags.minutes} minutes and ${submissions.length} runs, of which ${wrong.length} went wrong`,
     rows.toSorted((a, b) => a.Pod.localeCompare(b.Pod)),
   );
   for (const submission of wrong.slice(0, 5)) console.log(`- ${JSON.stringify(submission)}`);
