@@ -1,4 +1,4 @@
-/** Whether `path` is `folder` or lies in it. Both are absolute and plain. */
+/** Whether `path` is `folder` or lies in it. Both are plain, and absolute or else within a tree, whose root is "". */
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+  return folder === "" || path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }

@@ -1,4 +1,4 @@
-import { type Finding, type Verdict, type VerifyFindingCode, verifyFindings } from "@runassay/core";
+import { clip, verifyFindings, type Finding, type Verdict, type VerifyFindingCode } from "@runassay/core";
 
 /** A finding with the verdict that it leads to. */
 export interface Judged extends Finding {
@@ -30,12 +30,4 @@ export class PatchError extends Error {
     super(message);
     this.finding = finding(code, message, file === undefined ? {} : { file: clip(file, 1024) });
   }
-}
-
-export function clip(text: string, length: number): string {
-  return (text.length > length ? `${text.slice(0, length - 1)}…` : text).toWellFormed();
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,4 +1,5 @@
-import { clip, finding, type Judged } from "../findings.ts";
+import { clip } from "@runassay/core";
+import { finding, type Judged } from "../findings.ts";
 import { commandFindings, limitFindings } from "./command.ts";
 import { compareTests, type Comparison } from "./compare.ts";
 import { type Evidence, type Outcomes, type Terms } from "./evidence.ts";

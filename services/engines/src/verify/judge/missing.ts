@@ -1,4 +1,5 @@
-import { clip, finding, type Judged } from "../findings.ts";
+import { clip } from "@runassay/core";
+import { finding, type Judged } from "../findings.ts";
 
 export interface Missing {
   kind: "program" | "module";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { foldersOf } from "@runassay/core";
+import { isWithin } from "@runassay/mesh";
 import type { Split } from "../trees/split.ts";
-import { isWithin } from "../trees/tree.ts";
 import type { Terms } from "./evidence.ts";
 import { topLevelModules } from "./python-modules.ts";
 import { goModules } from "./unreached.ts";

@@ -1,9 +1,10 @@
 import { plainPath, type VerifySpec } from "@runassay/core";
+import { isWithin } from "@runassay/mesh";
 import { type Outcome, succeeded, type Test } from "../outcome.ts";
 import { followCommand } from "../trees/scripts.ts";
 import { type Split, splitPatch } from "../trees/split.ts";
 import { looksLikeTests } from "../trees/test-paths.ts";
-import { isWithin, type Tree } from "../trees/tree.ts";
+import type { Tree } from "../trees/tree.ts";
 import { failuresOf, passes, type Terms } from "./evidence.ts";
 import { writtenIn } from "./names.ts";
 import { ownModules } from "./own-modules.ts";

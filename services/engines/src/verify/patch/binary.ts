@@ -3,8 +3,8 @@ import { mkdtempDisposable, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { limits } from "@runassay/core";
-import { clip, PatchError } from "../findings.ts";
+import { clip, limits } from "@runassay/core";
+import { PatchError } from "../findings.ts";
 import { WorkspaceError } from "../workspace/workspace.ts";
 import type { Allowance } from "./allowance.ts";
 

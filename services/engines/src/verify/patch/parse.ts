@@ -1,4 +1,5 @@
-import { clip, PatchError } from "../findings.ts";
+import { clip } from "@runassay/core";
+import { PatchError } from "../findings.ts";
 import type { Allowance } from "./allowance.ts";
 import { type Hunk, hunkHeader, readHunk } from "./hunk.ts";
 

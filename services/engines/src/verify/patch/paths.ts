@@ -1,5 +1,5 @@
-import { plainPath, treePathProblem } from "@runassay/core";
-import { clip, PatchError } from "../findings.ts";
+import { clip, plainPath, treePathProblem } from "@runassay/core";
+import { PatchError } from "../findings.ts";
 import type { Section } from "./parse.ts";
 
 export interface Paths {

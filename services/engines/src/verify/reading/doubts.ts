@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { clip, finding, type Judged } from "../findings.ts";
+import { clip } from "@runassay/core";
+import { finding, type Judged } from "../findings.ts";
 import { graft } from "../trees/regions.ts";
 import type { Split } from "../trees/split.ts";
 import { localTo, looseTestName, roleByPath, suggestiveFolder, tooling } from "../trees/test-paths.ts";

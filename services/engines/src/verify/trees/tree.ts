@@ -78,8 +78,3 @@ export class Tree {
 export function textFile(text: string, mode: TreeFile["mode"] = "100644"): TreeFile {
   return { content: Buffer.from(text), mode };
 }
-
-/** Whether `path` is `entry`, or lies in that folder. The root is "". */
-export function isWithin(path: string, entry: string): boolean {
-  return entry === "" || path === entry || path.startsWith(`${entry}/`);
-}
