@@ -56,6 +56,12 @@ async function applyAndJudge(spec: VerifySpec, job: Job, workspace: Workspace): 
 
 function concludeEarly(error: unknown): Conclusion {
   if (error instanceof PatchError) return conclude([error.finding], null);
+  // Patterns and JSON.stringify work on a stack of their own, which only such a file fills.
+  if (error instanceof RangeError && error.message.includes("call stack")) {
+    const message =
+      "A file is too much to read: it has a string or comment of millions of parts, or nests thousands deep. Keep such data in a file of its own.";
+    return conclude([finding("PATCH_TOO_LARGE", message)], null);
+  }
   if (!(error instanceof WorkspaceError)) throw error;
   const verdict = error.finding.code === "PATCH_BREAKS_SETUP" ? "FAILED" : "NOT_RUN";
   return { verdict, findings: [error.finding], summary: error.finding.message.split("\n", 1)[0] ?? "" };

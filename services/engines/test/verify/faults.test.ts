@@ -179,6 +179,17 @@ describe("limits", () => {
     expect(judged).toMatchObject({ verdict: "FAILED", codes: [code] });
   });
 
+  it.each([
+    ["a string of millions of escapes", { "data.py": `DATA = "${"\\n".repeat(5e6)}"\n` }],
+    [
+      "a manifest too deep to put its scripts back",
+      { "package.json": `{"scripts":{},"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}` },
+    ],
+  ])("leave a patch with %s not run", async (_, edits) => {
+    const judged = await judge(projects.junit, { ...fix(projects.junit), ...edits });
+    expect([judged.verdict, judged.codes]).toEqual(["NOT_RUN", ["PATCH_TOO_LARGE"]]);
+  });
+
   it("end a patch that prints without end", async () => {
     const judged = await judge(projects.junit, { "calc.sh": ["add()", "yes; add()"] });
     expect(judged).toMatchObject({ verdict: "FAILED", codes: ["OUTPUT_LIMIT"] });

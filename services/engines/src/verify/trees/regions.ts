@@ -137,7 +137,8 @@ function graftManifest(code: string, tests: string): string {
     const differing = testFields.filter((field) => JSON.stringify(own?.[field]) !== JSON.stringify(other?.[field]));
     if (differing.length === 0) return code;
     return `${JSON.stringify({ ...own, ...Object.fromEntries(differing.map((field) => [field, other?.[field]])) }, null, 2)}\n`;
-  } catch {
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
     return code; // The test command will say what is wrong with it.
   }
 }
