@@ -40,20 +40,22 @@ async function measure() {
     const sides = [
       { pid: ours.child.pid!, call: () => toOurs.call("get_run", { runId: id }) },
       { pid: bare.child.pid!, call: () => toBare.call("echo", { text: id }) },
-    ].map((side) => ({ ...side, ms: [] as number[], cpuBefore: 0 }));
+    ].map((side) => ({ ...side, ms: [] as number[], cpu: 0 }));
     for (let round = -warmRounds; round < rounds; round++) {
       for (const side of sides) {
-        if (round === 0) Object.assign(side, { ms: [], cpuBefore: cpuMs(side.pid) });
+        if (round === 0) Object.assign(side, { ms: [], cpu: 0 });
+        side.cpu -= cpuMs(side.pid);
         for (let call = 0; call < callsARound; call++) {
           const started = performance.now();
           await side.call();
           side.ms.push(performance.now() - started);
         }
+        side.cpu += cpuMs(side.pid);
       }
     }
     const figures = {
       "median round trip": sides.map(({ ms }) => median(ms)),
-      "server CPU a call": sides.map(({ pid, cpuBefore, ms }) => (cpuMs(pid) - cpuBefore) / ms.length),
+      "server CPU a call": sides.map(({ cpu, ms }) => cpu / ms.length),
     };
     for (const [figure, [getRun, echo]] of Object.entries(figures)) {
       const revision = toOurs.client.getNegotiatedProtocolVersion();

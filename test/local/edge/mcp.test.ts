@@ -31,6 +31,25 @@ it("names the field of a bad argument, and the set of a tool that was not chosen
   await expect(narrow.call("create_upload")).rejects.toMatchObject({ code: -32_602, message: /in the set verify/ });
 });
 
+it("answers a 2025 client's read as JSON, and its wait as a stream", async () => {
+  const { id } = await mcp.call("verify_patch", spec().verify);
+  async function getRun(args: object, as = key) {
+    const headers = {
+      authorization: `Bearer ${as}`,
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+      "mcp-protocol-version": "2025-11-25",
+    };
+    const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "get_run", arguments: args } };
+    const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(call) });
+    return [response.headers.get("content-type"), await response.text()];
+  }
+  const finished = expect.stringContaining('"phase":"Succeeded"');
+  expect(await getRun({ runId: id })).toEqual(["application/json", finished]);
+  expect(await getRun({ runId: id, waitSeconds: 1 })).toEqual(["text/event-stream", finished]);
+  expect((await getRun({ runId: id }, await edge.key("other")))[1]).toContain("NOT_FOUND");
+});
+
 it("reports usage, plans, capabilities and the tenant's own calls", async () => {
   await using own = await connectMcp(httpTransport(url, await edge.key("counted")));
   await own.call("verify_patch", spec().verify);

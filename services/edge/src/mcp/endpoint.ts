@@ -1,4 +1,8 @@
-import { createMcpHandler } from "@modelcontextprotocol/server";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { hasCode, limits, Run } from "@runassay/core";
 import { inSpan } from "@runassay/mesh";
 import * as z from "zod";
@@ -29,6 +33,14 @@ const Waiting = z.object({ waitSeconds: z.number().positive() });
 
 const notJson = { jsonrpc: "2.0", id: null, error: { code: -32_700, message: "The body is not JSON." } };
 
+/** The SDK streams every 2025 answer. One that needs no wait costs both sides less as plain JSON. */
+async function answerAtOnce(request: Request, parsedBody: unknown, visit: Visit): Promise<Response> {
+  const server = serverFor(visit);
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  return transport.handleRequest(request, { parsedBody }).finally(() => server.close());
+}
+
 /** Answers both protocol revisions without sessions, so that any replica can take any call. */
 export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
   const visits = new WeakMap<object, Visit>();
@@ -42,6 +54,7 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
     const { caller, tools } = visit;
     const resumable = request.headers.get("mcp-protocol-version") === resumableRevision && !Array.isArray(parsedBody);
     let traceparent: string | undefined;
+    let atOnce = false;
     // The 2025 revisions allow batches.
     for (const message of [parsedBody].flat()) {
       const { id, method, params } = Outline.safeParse(message).data ?? {};
@@ -51,11 +64,13 @@ export function mcpEndpoint(edge: Edge): (http: Http) => Promise<Response> {
       const waits =
         resumable && tool?.output === Run && (!tool.readOnly || Waiting.safeParse(params?.arguments).success);
       if (waits) visit.marker = markerFor(id);
+      else if (resumable && tool?.readOnly) atOnce = await isLegacyRequest(request, parsedBody);
       traceparent ??= params?._meta?.traceparent;
     }
     const authInfo = { token: "", clientId: caller.tenant, scopes: caller.scopes };
     visits.set(authInfo, visit);
-    const answer = (): Promise<Response> => handler.fetch(request, { authInfo, parsedBody });
+    const answer = (): Promise<Response> =>
+      atOnce ? answerAtOnce(request, parsedBody, visit) : handler.fetch(request, { authInfo, parsedBody });
     const response = await (traceparent ? inSpan("MCP message", { traceparent }, answer) : answer());
     return visit.marker?.carry(response) ?? response;
   }
