@@ -130,9 +130,14 @@ async function sameRun(tx: Db, { submission: { tenant, identity }, row }: Applic
 
 /** Stores runs in the caller's transaction, or finds those that the same submissions made before. */
 export async function admit(context: Context, tx: Db, applicants: Applicant[]): Promise<Admitted[]> {
+  // In one order everywhere, so that no two transactions wait for each other's keys.
+  const keyOf = (row: RunRow): string => `${row.tenant} ${row.idempotency_key}`;
+  const rows = applicants
+    .map(({ row }) => row)
+    .toSorted((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
   const inserted = await tx
     .insertInto("runs")
-    .values(applicants.map(({ row }) => row))
+    .values(rows)
     .onConflict((conflict) => conflict.doNothing())
     .returning("id")
     .execute();

@@ -1,6 +1,7 @@
 import { RunassayError } from "@runassay/core";
 import { issueGrant, type Grant } from "@runassay/mesh";
 import type { LeaseRef } from "@runassay/mesh/generated/runassay/v1/leases";
+import type { SelectQueryBuilder } from "kysely";
 import type { Context } from "./context.ts";
 import type { Db, RunRow } from "./tables.ts";
 import { readRun } from "./views.ts";
@@ -22,13 +23,20 @@ export async function leasedRun(db: Db, lease: LeaseRef): Promise<RunRow> {
   return heldBy(lease, await readRun(db, lease.runId));
 }
 
-/** Reads runs, by id, that no one else can change before the transaction ends. */
-export async function lockRuns({ dialect }: Context, tx: Db, ids: string[]): Promise<Map<string, RunRow>> {
+/** A query for runs that no one else can then change before the transaction ends. */
+export function locking(
+  { dialect }: Context,
+  tx: Db,
+  ids: string[],
+): SelectQueryBuilder<{ runs: RunRow }, "runs", object> {
   // In one order everywhere, so that no two transactions wait for each other.
-  const query = tx.selectFrom("runs").selectAll().where("id", "in", ids).orderBy("id");
+  const query = tx.selectFrom("runs").where("id", "in", ids).orderBy("id");
   // SQLite lets in one writer at a time, so its rows need no lock.
-  const runs = await (dialect === "postgres" ? query.forUpdate() : query).execute();
-  return new Map(runs.map((run) => [run.id, run]));
+  return dialect === "postgres" ? query.forUpdate() : query;
+}
+
+export async function lockRuns(context: Context, tx: Db, ids: string[]): Promise<Map<string, RunRow>> {
+  return new Map((await locking(context, tx, ids).selectAll().execute()).map((run) => [run.id, run]));
 }
 
 /** Makes an engine's writes in one transaction, or none of them if its lease has ended. */

@@ -3,6 +3,7 @@ import { batched, inSpan, trustedJson } from "@runassay/mesh";
 import { sql } from "kysely";
 import type { Context } from "./context.ts";
 import { announce, recordEvents } from "./events.ts";
+import { locking } from "./fence.ts";
 import { freeze, type Ending } from "./freezing.ts";
 import { storableText, valueRows, type RunRow } from "./tables.ts";
 
@@ -16,14 +17,19 @@ type Signed = Pick<RunRow, "id" | "phase" | "verdict" | "summary" | "finished_at
 type Shown = Pick<RunRow, "id" | "tenant" | "sequence" | "state" | "pool" | "kind" | "summary">;
 
 /** Shows a signed run's outcome, unless another has done so first. */
-const show = batched(({ db }: Context, signed: Signed[]) =>
-  db.transaction().execute(async (tx) => {
+const show = batched((context: Context, signed: Signed[]) =>
+  context.db.transaction().execute(async (tx) => {
+    const locked = locking(
+      context,
+      tx,
+      signed.map(({ id }) => id),
+    ).select("id");
     const outcomes = valueRows(signed, ["id", "phase", "verdict", "summary", "finished_at"]);
     const { rows } =
       await sql<Shown>`with signed (run_id, new_phase, new_verdict, new_summary, ended_at) as (${outcomes})
       update runs set state = 'done', phase = new_phase, verdict = new_verdict, summary = new_summary,
         finished_at = cast(ended_at as bigint), due_at = null, progress_json = null, sequence = sequence + 1
-      from signed where id = run_id and state = 'frozen'
+      from signed where id = run_id and state = 'frozen' and id in ${locked}
       returning id, tenant, sequence, state, pool, kind, summary`.execute(tx);
     await recordEvents(tx, rows, ({ summary }) => [{ type: "finished", message: summary }]);
     const shown = new Map(rows.map((row) => [row.id, row]));

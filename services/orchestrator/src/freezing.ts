@@ -74,6 +74,8 @@ async function freezeAll(context: Context, tx: Db, endings: Ending[]): Promise<(
   const ids = endings.map(({ runId }) => runId);
   const runs = await lockRuns(context, tx, ids);
   const belongings = await belongingsOf(tx, ids);
+  // Stored items can make a statement large, so `batched` is made to take these runs one at a time.
+  if (endings.length > 1 && belongings.some(({ items }) => items)) throw new Error("not to be frozen together");
   const frozen = new Map<Ending, RunRow & { progressJson: string[] }>();
   for (const ending of endings) {
     const { runId, fence = () => true, progressJson = [] } = ending;

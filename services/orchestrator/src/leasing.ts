@@ -119,7 +119,14 @@ export async function lease(context: Context, request: AcquireRequest): Promise<
     context.metrics.started(run);
     announce(context, run);
   }
-  return Promise.all(taken.map((each) => leaseOf(context, each)));
+  // One run's credentials may fail to open. Its lease runs out, and the others go ahead.
+  const leases = taken.map((each) =>
+    leaseOf(context, each).catch((error: unknown) => {
+      context.log.error({ err: error, run_id: each.run.id }, "could not hand over a leased run");
+      return [];
+    }),
+  );
+  return (await Promise.all(leases)).flat();
 }
 
 /** Takes a run from its engine and queues it again. One that has lost too many engines fails with the cause. */

@@ -31,6 +31,9 @@ const Config = ServiceConfig.extend({
   RUNASSAY_QUEUE_TIMEOUT_SECONDS: z.coerce.number().positive().default(3600),
 });
 
+/** An answer that takes longer than a lease comes too late, and its connection is better replaced. */
+const databaseAnswerMs = 20_000;
+
 export function main(): Promise<void> {
   return runService("orchestrator", Config, async (context) => {
     const { config, log, resources, stopping, readSecret } = context;
@@ -39,7 +42,7 @@ export function main(): Promise<void> {
     );
     const { runs, leases, pools, oversight } = resources.use(
       await openOrchestrator({
-        database: resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log)),
+        database: resources.use(await openPostgres(config.RUNASSAY_DATABASE_URL, log, databaseAnswerMs)),
         bus: resources.use(openNatsBus({ url: config.RUNASSAY_NATS_URL, token: config.RUNASSAY_NATS_TOKEN, log })),
         blobs: evidence.client(BlobsDefinition),
         receipts: evidence.client(ReceiptsDefinition),

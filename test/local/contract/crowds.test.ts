@@ -1,5 +1,6 @@
 // Runs that come at once share transactions and calls. Each must still get its own answer.
 import { limits } from "@runassay/core";
+import { sql } from "kysely";
 import { describe, expect, it } from "vitest";
 import { columns } from "../../support/columns.ts";
 import { finishRequest, openServices, pool, spec, useColumn } from "./services.ts";
@@ -73,6 +74,30 @@ describe.each(columns)("many runs at once on $name", ({ open }) => {
     const ids = (await times(8, () => services.api.submit(graph("g")))).map(({ id }) => id).toSorted();
     expect((await take(services, 3)).map(({ runId }) => runId)).toEqual(ids.slice(0, 3));
     expect((await take(services, 3)).map(({ runId }) => runId)).toEqual([ids[3]]);
+  });
+
+  it("hands over the other runs when one's credentials no longer open", async () => {
+    await using services = await openServices(column());
+    const task = { task: { prompt: "p" } };
+    const credentials = { OPENAI_API_KEY: "key" };
+    const [broken, sound] = await times(2, () => services.api.submit(task, { credentials }));
+    await sql`update run_inputs set credentials = ${Buffer.alloc(40)} where run_id = ${broken!.id}`.execute(
+      services.database.kysely,
+    );
+    expect((await take(services, 2, "task")).map(({ runId }) => runId)).toEqual([sound!.id]);
+  });
+
+  it("keeps the reported items of runs that end together", async () => {
+    await using services = await openServices(column());
+    await times(3, () => services.api.submit(graph("g")));
+    const leases = await take(services, 3);
+    for (const lease of leases) {
+      const items = [{ position: 0, itemJson: JSON.stringify({ id: lease.runId }) }];
+      await services.leases.report({ ...lease, items, artifacts: [], progressJson: [] });
+    }
+    await Promise.all(leases.map((lease) => services.leases.finish(finishRequest(lease))));
+    for (const { runId: id } of leases)
+      expect(await services.api.getRun(id)).toMatchObject({ phase: "Succeeded", items: [{ id }] });
   });
 
   it("gives a single-use pod one run, however many it asks for", async () => {

@@ -11,17 +11,21 @@ export interface PoolOptions {
   isPod: boolean;
 }
 
+const quickMs = 500;
+
 /** Leases and works a pool's runs, until the station stops, or the pod is retired or used up. */
 export async function workPool(station: Station, { pool, concurrency, isPod }: PoolOptions): Promise<void> {
   const { leases, log, stopping } = station;
   const working = new Set<Promise<unknown>>();
   let freed = Promise.withResolvers<void>();
-  // It asks for one more run than have ended since it last asked. So quick runs come many to a call, and slow ones spread over the pool.
+  // It asks for one more run than have just ended quickly. So quick runs come many to a call, while slow ones come
+  // one at a time, which spreads them over the pool and lets tenants take turns for each place.
   let ended = 0;
   function start(lease: Lease): void {
+    const startedAt = performance.now();
     const run = untraced(() => attempt(station, lease)).then(() => {
       working.delete(run);
-      ended++;
+      if (performance.now() - startedAt < quickMs) ended++;
       return freed.resolve();
     });
     working.add(run);

@@ -29,7 +29,7 @@ async function migrate({ kysely, dialect }: Database, service: string, migration
   // The usual start finds nothing to do, and takes no lock. A new database has no table to ask.
   if ((await versionOf(kysely, service).catch(() => 0)) === migrations.length) return;
   await kysely.transaction().execute(async (tx) => {
-    if (dialect === "postgres") await sql`select pg_advisory_xact_lock(${migrationLock})`.execute(tx);
+    if (dialect === "postgres") await sql`select pg_advisory_xact_lock(${migrationLock}) -- may take long`.execute(tx);
     await sql`create table if not exists schema_versions (service text primary key, version integer not null)`.execute(
       tx,
     );

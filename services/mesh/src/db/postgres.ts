@@ -8,7 +8,7 @@ import type { Database } from "./database.ts";
 const startupMs = 120_000;
 
 /** Statements whose time grows with what is stored. Keep-alive probes notice a server that vanishes during one. */
-const mayTakeLong = /^\s*(create|alter|drop|delete|analyze|vacuum)\b/i;
+const mayTakeLong = /^\s*(create|alter|drop|delete|analyze|vacuum)\b|-- may take long$/i;
 
 /** Classes of SQLSTATE that say nothing against the statement: connection, resources, shutdown, and a former primary. */
 const passing = /^(08|53|57P|25P03|25006)/;
