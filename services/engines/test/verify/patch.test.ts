@@ -96,6 +96,11 @@ describe("what git diff prints", () => {
     expect(await apply(base, diffOf(base, edits))).toEqual(changes);
   });
 
+  it("applies with a change that looks like the file's own header", async () => {
+    const [base, edits] = [{ f: "-- a/f\nb\n" }, { f: "++ b/f\nb\nc\n" }];
+    expect(await apply(base, diffOf(base, edits, "-U0"))).toEqual(edits);
+  });
+
   it("applies with a new mode or a link", async () => {
     const patch =
       "diff --git a/a b/a\nold mode 100644\nnew mode 100755\ndiff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+a\n\\ No newline at end of file\n";

@@ -52,16 +52,22 @@ function goesOn(lines: string[], from: number): boolean {
  * Reads the hunk whose header is at `start`. Agents miscount, so it runs for as long as the lines look like a
  * hunk's. The counts only settle whether a list after a blank line, or a mail signature, belongs to it.
  */
-export function readHunk(lines: string[], start: number): { hunk: Hunk; next: number; strayLine?: number } {
+export function readHunk(
+  lines: string[],
+  start: number,
+  byGit: boolean,
+): { hunk: Hunk; next: number; strayLine?: number } {
   const [, first, oldCount = "1", newCount = "1"] = hunkHeader.exec(lines[start] ?? "") ?? [];
   const left = { old: Number(oldCount), new: Number(newCount) };
   const counted = (): boolean => first !== undefined && left.old === 0 && left.new === 0;
   const body: HunkLine[] = [];
   let blanks = 0;
   let at = start + 1;
-  // Removing "-- x" and adding "++ y" looks like a file's header, except that the names are unlike.
+  // Removing "-- x" and adding "++ y" looks like a file's header, except that the names are unlike, or that git would put its own line first.
   const lastTwo = (): boolean =>
-    left.old === 1 && left.new === 1 && !namesOneFile(lines[at] ?? "", lines[at + 1] ?? "");
+    left.old === 1 &&
+    left.new === 1 &&
+    ((byGit && !!lines[at]?.startsWith("--- ")) || !namesOneFile(lines[at] ?? "", lines[at + 1] ?? ""));
   for (; at < lines.length && (!startsFile(lines, at) || lastTwo()); at++) {
     const line = lines[at] ?? "";
     const sign = isBlank(line) ? " " : line[0];

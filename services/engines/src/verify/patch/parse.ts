@@ -9,6 +9,8 @@ export interface Section {
   newName: string | null;
   /** The names come from `rename` or `copy` lines, which have no prefix. */
   moved?: "rename" | "copy";
+  /** It starts with a `diff --git` line. */
+  byGit?: true;
   newMode?: string;
   hunks: Hunk[];
   /** The `index` line and the data of a git binary patch. */
@@ -89,7 +91,7 @@ export function parsePatch(text: string, allowance: Allowance): Section[] {
     const section = sections.at(-1);
     if (line.startsWith("diff --git ")) {
       const [oldName = "", newName = ""] = gitNames(line.slice(11));
-      sections.push({ oldName, newName, hunks: [] });
+      sections.push({ oldName, newName, byGit: true, hunks: [] });
       inGitHeader = true;
     } else if (line.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ")) {
       const names = { oldName: fileName(line), newName: fileName(lines[++at] ?? "") };
@@ -102,7 +104,7 @@ export function parsePatch(text: string, allowance: Allowance): Section[] {
       inGitHeader = false;
     } else if (hunkHeader.test(line)) {
       if (!section) throw malformed(`The hunk on line ${at + 1} has no "---" and "+++" lines to name its file.`);
-      const { hunk, next, strayLine } = readHunk(raw, at);
+      const { hunk, next, strayLine } = readHunk(raw, at, section.byGit ?? false);
       if (strayLine) throw malformed(`Line ${strayLine} is inside a hunk, but starts with none of " ", "+" and "-".`);
       if (hunk.lines.some(({ sign }) => sign !== " ")) section.hunks.push(hunk);
       inGitHeader = false;
