@@ -41,5 +41,5 @@ export async function applyBinary(
       throw new PatchError("PATCH_DOES_NOT_APPLY", message, path);
     },
   );
-  return readFile(join(folder.path, "f"));
+  return await readFile(join(folder.path, "f"));
 }
