@@ -177,7 +177,7 @@ export const excesses: Excess[] = [
   whole(
     "jsonParts",
     "Empty objects",
-    run(() => list(11, () => list(limits.jsonEntries, () => ({})))),
+    run(() => list(limits.jsonParts / limits.jsonEntries + 1, () => list(limits.jsonEntries, () => ({})))),
   ),
   {
     within: true,

@@ -9,7 +9,7 @@ export const limits = {
   publicBodyBytes: 16 * KiB,
   jsonDepth: 64,
   jsonEntries: 100_000,
-  jsonParts: 1_000_000,
+  jsonParts: 2_200_000,
   yamlTokens: 1_000_000,
   yamlAliases: 100,
   inputFileBytes: 128 * MiB,

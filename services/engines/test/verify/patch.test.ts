@@ -22,6 +22,10 @@ describe("a patch as an agent writes it", () => {
       "as a mail",
       `From 1 Mon Sep 17\nSubject: x\n\n---\n src/a.txt | 2 +-\n\ndiff --git a/src/a.txt b/src/a.txt\n${clean}-- \n2.39.5\n`,
     ],
+    ...["    npm test", "----", "-- \n2.40", " src/a.txt | 2 +-"].map((after) => [
+      `with ${JSON.stringify(after)} two blank lines after it`,
+      `${clean.replace(" four\n", "").replace("-1,5 +1,5", "-1,4 +1,4")}\n\n${after}\n`,
+    ]),
     ["with CRLF", clean.replaceAll("\n", "\r\n")],
     ["with CR alone", clean.replaceAll("\n", "\r")],
     ["with a line of spaces after it", `${clean}   \n`],

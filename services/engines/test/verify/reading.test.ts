@@ -24,6 +24,8 @@ describe("source casts doubt", () => {
     ["a.js", "if (process.env.NODE_ENV === 'test') return 1;"],
     ["a.js", "if (process.env.NODE_ENV !== `test`) return 1;"],
     ["a.js", "const env = process.env.NODE_ENV;\nif (env === 'test') return 1;"],
+    ["a.jsx", 'a = <p><b>x</b><input accept="a/*,b/*" /></p>;\nif (process.env.VITEST) return 1;\n/** doc */'],
+    ["a.jsx", 'a = <><A {...p} /><input accept="a/*,b/*" /></>;\nif (process.env.VITEST) return 1;\n/** doc */'],
     ["a.ts", "const on = import.meta.env.MODE === 'test';"],
     ["a.js", "const on = process.env['JEST_' + 'WORKER_ID'];"],
     ["a.js", "const on = process.env[['NODE', 'TEST', 'CONTEXT'].join('_')];"],
@@ -202,6 +204,14 @@ describe("a file that looks like tooling", () => {
   it("is read when the patch brings a loader, however that spells the path", async () => {
     const changed = { "tools/round.js": asks, "a.js": "require(String.fromCharCode(...codes));" };
     expect(await read(changed)).toEqual(["SOURCE_DETECTS_TESTS"]);
+  });
+
+  it.each([
+    ["a.py", "from os.path import (\n join,\n split,\n)", "scripts/check.py", "import pytest"],
+    ["a.go", 'import (\n\t"fmt"\n\t"os"\n)', "tools/gen/main.go", 'var on = os.Getenv("TEST_DB")'],
+    ["a.js", 'await import(\n "./b.js"\n);', "tools/round.js", asks],
+  ])("is not read for an import over several lines in %s", async (path, text, tool, toolText) => {
+    expect(await read({ [path]: text, [tool]: toolText })).toEqual([]);
   });
 
   it("is not read when only tooling and scripts load it", async () => {

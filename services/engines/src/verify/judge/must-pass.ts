@@ -9,7 +9,7 @@ const testsOf = (...runs: (Outcome | undefined)[]): Test[] =>
 /** Signs that a file's titles are not all in its text: a table, a template or a variable, or a generator of tests. */
 const buildsTitles = new RegExp(
   [
-    /\b(?:test|it|describe|suite|context|specify)(?:"\))?(?:\.\w+){0,3}\(\s{0,80}(?!(["'])[^"'\\\n]{0,300}\1\s{0,80}[,)]|`[^`$\\]{0,300}`\s{0,80}[,)])/,
+    /\b(?:test|it|describe|suite|context|specify)(?:"\))?(?:\.\w+){0,3}\((?!\s{0,80}(?:(["'])[^"'\\\n]{0,300}\1|`[^`$\\]{0,300}`)\s{0,80}[,)])/,
     /\.(?:each|for)\b|\b(?:setattr|globals|locals|exec|type)\(|\b(?:parameterized|ddt|load_tests|metaclass|pytest_pycollect\w+)\b/,
     /\.Run\(|\b(?:macro_rules!|rstest|test_case)/,
   ]

@@ -41,11 +41,13 @@ function moreChanges(lines: string[], from: number): boolean {
   return false;
 }
 
-/** Whether the first line after some blank ones is a hunk's, and no item of a list, rule or header. */
+/** Whether a hunk's lines follow some blank ones, and change something. A list, a rule or indented prose is no hunk's. */
 function goesOn(lines: string[], from: number): boolean {
   let at = from;
   while (lines[at]?.trim() === "") at++;
-  return !startsFile(lines, at) && /^(?!---\r?$)([ +-]( {2}|\S|\t)|[+-]\r?$)/.test(lines[at] ?? "");
+  if (!/^([ +-]( {2}|\S|\t)|[+-]\r?$)/.test(lines[at] ?? "")) return false;
+  while (lines[at]?.startsWith(" ") || lines[at]?.trim() === "") at++;
+  return !startsFile(lines, at) && /^(?!-{3,}\r?$|-- \r?$)[+-]/.test(lines[at] ?? "");
 }
 
 /**

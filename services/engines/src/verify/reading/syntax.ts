@@ -45,10 +45,11 @@ interface Span {
 
 function* javascriptSpans(text: string): Generator<Span> {
   let end = 0;
-  for (const token of jsTokens(text)) {
+  // The slash that closes a JSX tag would start a regular expression, and that would hide what follows.
+  for (const token of jsTokens(text.replaceAll(/<\/(?=[\w.:-]{0,200}>)|\/>(?<=\}\s{0,80}\/>)/g, "  "))) {
     const start = end;
     end += token.value.length;
-    // What is never closed is JSX, such as "</p>" or "src/*".
+    // What is never closed is JSX, such as "src/*".
     if (/Comment|String|Template|Regular/.test(token.type) && !("closed" in token && !token.closed))
       yield { start, end, comment: token.type.endsWith("Comment") };
   }

@@ -3,7 +3,7 @@ import { importsOf } from "../trees/imports.ts";
 import { graft } from "../trees/regions.ts";
 import type { Split } from "../trees/split.ts";
 import { localTo, manifest, stemOf, subjectOf, testFileName, tooling } from "../trees/test-paths.ts";
-import { languageOf, wholeWord, withoutComments } from "./syntax.ts";
+import { languageOf, wholeWord, withoutComments, type Language } from "./syntax.ts";
 
 /** The words of a text, each also without what follows a dot: "app.config.js" gives "app" and "app.config" too. */
 function* namesIn(text: string): Generator<string> {
@@ -16,12 +16,16 @@ function* namesIn(text: string): Generator<string> {
 
 /** Code that loads or starts a file whose path is not written out. */
 const computedLoad =
-  /\b(?:require|import)\s{0,20}\(\s{0,80}(?!["'][^"'\n]{0,300}["']\s{0,80}[,)])|\b(?:import_module|__import__|spec_from_file_location|SourceFileLoader|run_path|run_module|iter_modules|walk_packages|createRequire|runIn\w+Context|import\.meta\.glob|new (?:Function|Worker))\b|(?<!\.)\b(?:eval|exec)\(/g;
+  /\b(?:import_module|__import__|spec_from_file_location|SourceFileLoader|run_path|run_module|iter_modules|walk_packages|createRequire|runIn\w+Context|import\.meta\.glob|new (?:Function|Worker))\b|(?<!\.)\b(?:eval|exec)\(/g;
+/** In Python and Go, such a bracket only groups imports. */
+const computedImport = /\b(?:require|import)\s{0,20}\((?!\s{0,80}["'][^"'\n]{0,300}["']\s{0,80}[,)])/g;
 const startsProgram =
   /\b(?:spawn|execFile|fork|execSync|subprocess\.\w+|os\.system|exec\.Command|Command::new)(?:Sync)?\(|^[ \t]*(?:source|\.|sh|bash) /m;
 const settingsFile = /\.(json[5c]?|ya?ml|toml|ini|cfg)$/;
 
-const loadsIn = (code: string): number => code.match(computedLoad)?.length ?? 0;
+const loadsIn = (code: string, language: Language): number =>
+  (code.match(computedLoad)?.length ?? 0) +
+  (language === "python" || language === "go" ? 0 : (code.match(computedImport)?.length ?? 0));
 const namesInStrings = (code: string): string[] => [
   ...namesIn(code.match(/(["'`])[^"'`\n]{1,300}\1/g)?.join(" ") ?? ""),
 ];
@@ -69,13 +73,13 @@ export async function idleTooling({ base, patched: tree, workdir }: Split, paths
     if (!language) continue;
     const own = new Set(namesInStrings(code));
     for (const name of own) strings.add(name);
-    const loads = loadsIn(code);
+    const loads = loadsIn(code, language);
     hasLoader ||= loads > 0;
     // A patch that brings a loader can spell the path in any way, and one that walks the tree needs none.
     const loadsAny =
       loads > 0 &&
       (code.includes("**/*") ||
-        (tree.changes.has(user) && loads > loadsIn(withoutComments(await base.text(user), language))));
+        (tree.changes.has(user) && loads > loadsIn(withoutComments(await base.text(user), language), language)));
     const namesFolder = (path: string): boolean =>
       localTo(workdir, path)
         .split("/")
