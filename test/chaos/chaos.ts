@@ -15,6 +15,7 @@ const { values: flags } = parseArgs({
     faults: { type: "string", default: "100" },
     runs: { type: "string", default: "2000" },
     rate: { type: "string", default: "3" },
+    minutes: { type: "string", default: "30" },
     /** A pattern for the names of the faults to strike. */
     only: { type: "string", default: "" },
     /** More values for the chart, as JSON. */
@@ -39,6 +40,7 @@ await withStage("chaos", [trialValues, JSON.parse(flags.values)], async (stage) 
     faults: deck.slice(0, count),
     runs: Number(flags.runs),
     perSecond: Number(flags.rate),
+    minutes: Number(flags.minutes),
     onRecovery({ fault, ...seconds }) {
       const times = Object.entries(seconds).flatMap(([name, value]) => (value ? [`${name} ${value.toFixed(1)}`] : []));
       console.error(`${new Date().toISOString().slice(11, 19)} ${fault}: ${times.join(", ")}`);

@@ -16,6 +16,8 @@ export interface Plan {
   /** The load goes on until there have been this many runs, and the faults are over. */
   runs: number;
   perSecond: number;
+  /** No fault is struck after this many, and the trial counts as cut short. */
+  minutes: number;
   onRecovery?: (recovery: Recovery) => void;
 }
 
@@ -57,8 +59,10 @@ export async function runTrial(stage: Stage, plan: Plan) {
   let [striking, halted] = [true, ""];
   const enough = () => !striking && (Boolean(halted) || submissions.length >= plan.runs);
   const flowing = load.flow(plan.perSecond, seeded(plan.seed), enough);
+  const end = Date.now() + 60_000 * plan.minutes;
   try {
     for (const fault of plan.faults) {
+      if (Date.now() > end) throw new Error(`The ${plan.minutes} minutes are up.`);
       const recovery = await inTime(`The recovery from "${fault}"`, strike(fault, scene));
       recoveries.push(recovery);
       plan.onRecovery?.(recovery);

@@ -10,6 +10,7 @@ it("keeps every invariant under load and faults", { timeout: 900_000 }, async ()
     seed: 1,
     runs: 100,
     perSecond: 3,
+    minutes: 10,
     faults: [
       "Kill an orchestrator",
       "Kill a task pod during a model call",
