@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunassayError } from "@runassay/core";
 import { Kysely, PostgresDialect, type PostgresPoolClient } from "kysely";
-import { DatabaseError, Pool, TypeOverrides, types as pgTypes, type PoolClient } from "pg";
+import { Client, DatabaseError, Pool, TypeOverrides, types as pgTypes, type ClientConfig, type PoolClient } from "pg";
 import type { Log } from "../telemetry/log.ts";
 import type { Database } from "./database.ts";
 
@@ -37,12 +37,20 @@ function watched(client: PoolClient, answerMs: number): PostgresPoolClient {
   return { query, release: (discard) => client.release(discard || broken) } as PostgresPoolClient;
 }
 
+/** The pool's own time-out also covers the wait for a free connection. A call to a pod that has gone should end sooner. */
+class PromptClient extends Client {
+  constructor(config?: ClientConfig) {
+    super({ ...config, connectionTimeoutMillis: 4000 });
+  }
+}
+
 /** Connects, waiting for a server that is still starting. The password may come from PGPASSWORD. */
 export async function openPostgres(url: string, log: Log, answerMs = 60_000): Promise<Database> {
   const types = new TypeOverrides();
   // Our 64-bit columns hold times and sizes, which fit a number, as SQLite gives them.
   types.setTypeParser(pgTypes.builtins.INT8, Number);
   const pool = new Pool({
+    Client: PromptClient,
     connectionString: url,
     types,
     max: 10,
