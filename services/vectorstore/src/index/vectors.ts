@@ -1,5 +1,6 @@
 // Vector search has two steps. A scan of every vector's signs, one bit a dimension, picks candidates; pgvector or
 // sqlite-vec then gives their exact cosines. Unlike a graph index, that costs a write nothing, and a filter cannot starve it.
+import { setImmediate } from "node:timers/promises";
 import { sha256Hex } from "@runassay/mesh";
 import { sql } from "kysely";
 import { insertRows } from "./bulk.ts";
@@ -156,12 +157,15 @@ function scanBlock(
   }
 }
 
-/** The passages whose signs agree best with the query. */
-export function scanSigns(
+/** The passages whose signs agree best with the query. Other work goes on between blocks. */
+export async function scanSigns(
   blocks: Map<number, { words: Int32Array }>,
   { vector, allowed, count }: { vector: Float32Array; allowed: Uint8Array | undefined; count: number },
-): number[] {
+): Promise<number[]> {
   const [sums, top] = [sumsOf(vector), new Top(count)];
-  for (const [block, { words }] of blocks) scanBlock(words, block * blockSize, sums, allowed, top);
+  for (const [block, { words }] of blocks) {
+    await setImmediate();
+    scanBlock(words, block * blockSize, sums, allowed, top);
+  }
   return top.numbers();
 }

@@ -50,9 +50,12 @@ function fuse(sides: Map<number, number>[], fusion: Steps["fusion"]): Scores {
 export async function rank(reader: Reader, query: string, limit: number, steps = everyStep): Promise<Ranked[]> {
   const lexicon = new Lexicon(reader);
   const [asked, queryWords] = [[...new Set(terms(query))], words(query)];
-  await lexicon.load(asked);
-  const titles = await reader.named(steps.titlesInQuery ? [queryWords] : []);
-  const nearby = steps.fusion === "none" ? [] : await reader.nearby(2 * depth);
+  // The signs are scanned here while the database reads.
+  const [, titles, nearby] = await Promise.all([
+    lexicon.load(asked),
+    reader.named(steps.titlesInQuery ? [queryWords] : []),
+    steps.fusion === "none" ? [] : reader.nearby(2 * depth),
+  ]);
   const bm25 = lexicon.bm25(asked);
   const matching = bestOf(bm25, depth + 1);
   const lexical = scaled(

@@ -30,10 +30,12 @@ export function namesFrom(head: string, text: string[]): string[] {
 }
 
 /** The known names that stand in the words. A name inside a longer one does not count. */
-export function namesIn(text: string[], known: { has(name: string): boolean }): Set<string> {
+export function namesIn(text: string[], known: ReadonlySetLike<string>): Set<string> {
   const found = new Set<string>();
   let coveredTo = 0;
-  for (const at of text.keys()) {
+  const firstWords = new Set(Iterator.from(known.keys()).map((name) => name.split(" ", 1)[0]));
+  for (const [at, word] of text.entries()) {
+    if (!firstWords.has(word)) continue;
     const phrases = phrasesAt(text, at, longestWords);
     const last = phrases.findLastIndex((phrase) => known.has(phrase));
     const [longest, end] = [phrases[last], at + last + 1];
