@@ -193,7 +193,8 @@ describe("limits", () => {
   it("end a patch that prints without end", async () => {
     const judged = await judge(projects.junit, { "calc.sh": ["add()", "yes; add()"] });
     expect(judged).toMatchObject({ verdict: "FAILED", codes: ["OUTPUT_LIMIT"] });
-    expect(judged.artifacts.get(judged.result!.runs.at(-1)!.log!)).toMatch(
+    const patched = judged.result!.runs.find(({ tree }) => tree !== "base")!;
+    expect(judged.artifacts.get(patched.log!)).toMatch(
       /^[y\n]{262144}\n\[\d+ bytes of output left out\]\n[y\n]{262144}$/,
     );
   });
