@@ -1,7 +1,7 @@
 // These also pass where policies take hold late: TEST_CLUSTER_NETWORK_POLICY=late make test-cluster
 import { text } from "node:stream/consumers";
 import { afterAll, expect, it } from "vitest";
-import { sharedRelease, uniqueName, until } from "../support/cluster.ts";
+import { sharedRelease, uniqueName } from "../support/cluster.ts";
 import { patchRunning, watchedServer } from "./own-servers.ts";
 
 const cleanUp = new AsyncDisposableStack();
@@ -27,11 +27,12 @@ it("keeps a patch from a server that other pods reach, in warm pods and in those
 it("keeps a patch from the agent's token and processes", async () => {
   const token = "/var/run/runassay/token";
   const isWarm = ({ status }) => status.containerStatuses?.every(({ state }) => state.running);
-  const pods = await until(
-    () => release.podsOf("engine"),
-    (all) => all.some(isWarm),
-  );
-  expect(await release.kubectl(["exec", pods.find(isWarm).metadata.name, "--", "head", "-c3", token])).toBe("eyJ");
+  async function tokenOfWarmPod() {
+    const { metadata } = (await release.podsOf("engine")).find(isWarm);
+    return release.kubectl(["exec", metadata.name, "--", "head", "-c3", token]);
+  }
+  // A pod that the last test used up may still show as running.
+  await expect.poll(tokenOfWarmPod, { interval: 500 }).toBe("eyJ");
   const search = `cat ${token} /proc/*/root${token} /proc/*/environ /proc/*/cmdline; grep -rsh 'e[y]J' /run /runassay/tools /sandbox /tmp /dev/shm; echo searched`;
   const run = await verify(
     patchRunning(
