@@ -23,8 +23,9 @@ export async function enforceCaps(context: Context, tx: Db, runs: RunRow[], stat
     const cap = capOf(context, tenant, state);
     if (cap === Infinity) continue;
     await countInTurn(context, tx, state + tenant);
+    // The `|| ''` keeps the planner off the indexes by tenant. Without statistics it would read the tenant's whole history.
     const { rows } = await sql<{ runs: number }>`select count(*) as runs from runs
-      where finished_at is null and parent_id is null and state = ${state} and tenant = ${tenant}`.execute(tx);
+      where finished_at is null and parent_id is null and state = ${state} and tenant || '' = ${tenant}`.execute(tx);
     if ((rows[0]?.runs ?? 0) <= cap) continue;
     const having = `The tenant ${tenant} has ${cap} ${state} runs, which is its ${capNames[state]}.`;
     throw new RunassayError("RATE_LIMITED", `${having} Try again when some have finished.`);
